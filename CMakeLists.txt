@@ -21,9 +21,9 @@ endforeach()
 
 install(FILES LICENSE README.md DESTINATION share/doc/warpsight OPTIONAL)
 install(DIRECTORY docs notebooks DESTINATION share/doc/warpsight OPTIONAL PATTERN .* EXCLUDE)
-# The traces that the README and the tutorial read.
-install(DIRECTORY examples/array-sum DESTINATION share/doc/warpsight/examples OPTIONAL FILES_MATCHING PATTERN h100.wsp
-  REGEX "/(bin|prof)$" EXCLUDE)
+install(DIRECTORY examples DESTINATION share/doc/warpsight OPTIONAL PATTERN .* EXCLUDE
+  REGEX "/examples/.*/(bin|prof|__pycache__)$" EXCLUDE)
+# The traces that the tutorial reads.
 install(DIRECTORY tests/fixtures/explain tests/fixtures/kernels DESTINATION share/doc/warpsight/tests/fixtures OPTIONAL
   FILES_MATCHING PATTERN sgemm*.wsp)
 install(FILES completions/warpsight.bash DESTINATION share/bash-completion/completions RENAME warpsight)

@@ -98,6 +98,15 @@ def test_process_that_overwrites_its_environment_is_still_found(fake, running):
     assert calls(result("snapshot", run.pid)) == {"tick": 1}
 
 
+def test_a_saved_window_comes_with_its_findings(fake, running):
+    steps, advance = gated(fake.folder, "steps:20:3", "sync")
+    run = running(fake, f"init print:up {steps}")
+    advance(run)
+    for command, saved in (("snapshot", "run.snapshot-1.wsp"), ("stop", "run.window-1.wsp")):
+        shown = warpsight(command, run.pid).stdout
+        assert "1. host-work" in shown and saved in shown.rpartition("warpsight explain")[2]
+
+
 def test_snapshot_leaves_the_recording_whole(machine, running):
     steps, advance = gated(machine.folder, "launch:later:2 sync")
     run = running(machine, f"push:step launch:first:5 pop sync print:up {steps}")

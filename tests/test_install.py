@@ -61,6 +61,11 @@ def assert_works(prefix, folder):
     shown = "".join(page.read_text() for page in manual.rglob("*.md"))
     traces = set(re.findall(r"(?:tests|examples)/\S+\.wsp", "".join(re.findall(r"^\$ .*", shown, re.MULTILINE))))
     assert traces and [path for path in traces if not (manual / path).exists()] == []
+    assert all((manual / "examples" / name).exists() for name in ("example.mk", "sgemm/Makefile", "check_cuda.h"))
+    assert "make package" not in output_of("warpsight", "init", "docker", "image", cwd=folder, env=env)
+    output_of("tar", "-xzf", *folder.glob("image/*.tar.gz"), "--strip-components=1", cwd=folder / "image")
+    repacked = {**env, "PYTHONPATH": f"{folder}/image/lib/python3/dist-packages:{LAUNCHERS}"}
+    assert answers(folder, TWICE, python=sys.executable, env=repacked)[2] == str(folder / "image")
     assert output_of(python, "-m", "warpsight", "--version", cwd=folder, env=env).startswith("warpsight ")
     assert (folder / "run.html").read_text().startswith("<!doctype html>")
     assert answers(folder, TWICE, python=python, env=env) == [[2, 3], "PyCapsule", str(prefix)]

@@ -21,14 +21,45 @@ def in_own_folder(fake, monkeypatch):
         (b"#!/bin/sh\n", 0o755, "app", "write ./app"),
         (b"#!/bin/sh\r\n", 0o755, "./app", "carriage return"),
         (None, 0, "sumary", "warpsight summary"),
+        (None, 0, "profile", "warpsight record"),
+        (None, 0, "CUDA_VISIBLE_DEVICES=0", "`CUDA_VISIBLE_DEVICES=0 warpsight ...`"),
+        (None, 0, "sh -c true", "Leave out the quotes"),
+        (b"#!/bin/sh\n", 0o644, "app", "write ./app. Run `chmod +x app`"),
+        (b"import torch\n", 0o644, "train.py", " train.py`"),
+        (b"import torch\n", 0o755, "./train.py", "it is a Python script"),
+        (b"int main() {}", 0o644, "hello.cu", "`nvcc -lineinfo hello.cu -o ./hello`, then `warpsight ./hello`"),
+        (b"{}", 0o644, "./lab.ipynb", "%%warpsight"),
     ],
 )
 def test_program_that_cannot_start(tmp_path, content, mode, name, words):
     if content is not None:
-        (tmp_path / "app").write_bytes(content)
-        (tmp_path / "app").chmod(mode)
+        (tmp_path / name).write_bytes(content)
+        (tmp_path / name).chmod(mode)
     assert words in warpsight(name, code=127).stderr
     assert list(tmp_path.glob("*.wsp*")) == []
+
+
+def test_python_is_pointed_to_python3(tmp_path):
+    (tmp_path / "python3").symlink_to("/bin/true")
+    assert "called python3" in warpsight("python", "train.py", env={"PATH": str(tmp_path)}, code=127).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "told"),
+    [
+        (["--slurm", "srun -p gpu", "./app"], "leave out srun"),
+        (["--slurm", "-p", "gpu", "./app"], "one pair of quotes"),
+        (["sbatch", "job.sh"], "only queues a job"),
+    ],
+)
+def test_slurm_habits_are_corrected_before_a_job_is_queued(words, told):
+    assert told in warpsight(*words, code=2).stderr
+
+
+@pytest.mark.parametrize("steps", [30, 100_000])
+def test_a_suggested_recording_ends_as_the_first_did(fake, steps):
+    shown = fake.record(f"steps:{steps}:3", "--steps=10", "--then-exit", "--api", "all").stderr
+    assert "warpsight record --stacks --steps 10 --then-exit -- " in " ".join(shown.split())
 
 
 def test_program_without_cuda_gives_an_empty_trace_with_a_note(fake):

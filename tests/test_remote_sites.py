@@ -195,3 +195,19 @@ def test_a_link_that_is_lost_while_files_are_sent_leaves_nothing(hosts, tmp_path
     done = warpsight("record", *login(hosts), "--send", "tar", "true", env=env, cwd=tmp_path, code=255)
     assert "Nothing has started" in done.stderr and warpsight("fetch").stdout == ""
     wait_until(lambda: not list(hosts.cache.glob("warpsight/runs/*")))
+
+
+def test_a_suggested_recording_goes_the_same_way_and_keeps_no_secret(hosts, fake):
+    done = fake.record("steps:20:3", *login(hosts, fake), "--env", "TOKEN=hunter2", "--setup", ": hunter2")
+    shown = " ".join(done.stderr.split())
+    assert "warpsight record --stacks --ssh-config " in shown and " --ssh login " in shown
+    assert "--env TOKEN=... --setup ... -- " in shown
+    assert "hunter2" not in shown + warpsight("explain", fake.trace).stdout
+
+
+def test_a_program_that_is_only_here_is_pointed_to_send(hosts, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "only-here").touch()
+    told = warpsight("record", *login(hosts), "./only-here", code=127).stderr
+    assert "./only-here is on your machine" in told and "--send" in told and "--remote-dir" not in told
+    assert "No remote run" in warpsight("fetch").stderr

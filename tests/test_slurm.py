@@ -121,12 +121,18 @@ def test_ctrl_c_ends_the_job_and_keeps_its_data(cluster, fake):
     assert cluster.start("squeue", "-ht", "running").communicate()[0] == ""
 
 
+def test_node_that_cannot_see_warpsight_is_pointed_to_remote_dir(cluster, fake):
+    run = cluster.start(WARPSIGHT, "record", "--slurm", "-n1 /unshared/warpsight", "-o", fake.trace, SCENARIO)
+    assert "give a --remote-dir" in run.communicate(timeout=50)[1]
+
+
 def test_job_that_is_cancelled_in_the_queue_says_so(cluster, fake):
     run = cluster.start(WARPSIGHT, "record", "--slurm", "-p closed -J queued", "-o", fake.trace, SCENARIO)
     while "queued and waiting" not in run.stderr.readline():
         assert run.poll() is None
     assert cluster.start("scancel", "--name", "queued").wait() == 0
-    assert "Nothing was recorded" in run.communicate(timeout=50)[1] and run.returncode != 0
+    told = run.communicate(timeout=50)[1]
+    assert "Nothing was recorded" in told and "--remote-dir" not in told and run.returncode != 0
     assert not fake.trace.exists() and cluster.start(WARPSIGHT, "fetch").communicate()[0] == ""
 
 

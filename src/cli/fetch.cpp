@@ -38,6 +38,7 @@ void list_runs(const PrintOptions& output) {
     if (output.format == Format::kText)
       std::puts(printable(text("{}  {}  {}", ticket.id, ticket.route.target(), ticket.stem)).c_str());
   }
+  if (output.format == Format::kText && runs.rows.empty()) print_progress("No remote run is waiting.");
   if (output.format != Format::kText) print({.tables = {runs}}, output, STDOUT_FILENO);
 }
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/shared_flags.h"
 #include "control/saving.h"
+#include "report/explain_document.h"
 #include "report/stream_table.h"
 #include "report/summary_document.h"
 
@@ -60,6 +61,8 @@ void WindowOutput::show(const std::string& saved, bool with_streams) const {
   if (with_streams || has_untimed_work(trace)) document.tables.push_back(stream_table(trace, stream_ends(trace)));
   // First, because the window is saved whether or not it can be printed.
   print_written(saved);
+  // JSON and CSV stay the summary's document.
+  if (print.format == Format::kText) add_top_findings(explain(trace, {.quick = true}), saved, document);
   warpsight::print(document, print, STDOUT_FILENO);
 }
 

@@ -66,6 +66,12 @@ const Command* find_command(std::string_view name) {
   return found == std::end(kCommands) ? nullptr : found;
 }
 
+// What other tools call our commands.
+constexpr std::pair<std::string_view, const char*> kOtherWords[] = {
+    {"profile", "record"},         {"run", "record"},    {"trace", "record"},
+    {"launch", "record --paused"}, {"stats", "summary"}, {"analyze", "explain"},
+    {"compare", "diff"},           {"status", "top"},    {"list", "top"}};
+
 // A first word that is no command is a program to record, unless there is no such program and a command is close.
 void check_for_misspelling(const std::string& word) {
   if (word.ends_with(".wsp") && is_regular_file(word)) {
@@ -77,7 +83,11 @@ void check_for_misspelling(const std::string& word) {
   for (const Command& command : kCommands) {
     if (!command.purpose.empty()) names.emplace_back(command.name);
   }
-  if (const std::vector<std::string> near = near_names(word, names, 1); !near.empty()) {
+  std::vector<std::string> near = near_names(word, names, 1);
+  for (const auto& [other, ours] : kOtherWords) {
+    if (word == other) near = {ours};
+  }
+  if (!near.empty()) {
     throw Error(text("there is no command or program '{}'", word), text("Did you mean `warpsight {}`?", near[0]),
                 kExitCannotStart);
   }

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "cli/rank_flags.h"
 #include "cli/record_flags.h"
 #include "cli/remote_flags.h"
+#include "cli/rerun_flags.h"
 #include "cli/shared_flags.h"
 #include "cli/step_limit.h"
 #include "doctor/diagnosis.h"
@@ -42,6 +44,14 @@ void print_results(const std::string& path, const std::string& name, const Print
   print(document, output, STDERR_FILENO);
 }
 
+void refuse_queueing(const Arguments& command) {
+  const auto waits = [](const std::string& word) { return word == "--wait" || word == "-W"; };
+  if (file_name(command[0]) != "sbatch" || std::ranges::any_of(command, waits)) return;
+  throw Error("sbatch only queues a job, so nothing would be recorded",
+              "In the job's script write `srun warpsight record -o rank%r.wsp -- PROGRAM`, or run `warpsight record "
+              "--slurm \"ARGS\" -- PROGRAM` in its place.");
+}
+
 }  // namespace
 
 int run_record(const Arguments& arguments) {
@@ -65,16 +75,19 @@ int run_record(const Arguments& arguments) {
   options.flag("-q,--quiet", quiet, "Print only warnings");
   std::string recorded;  // a remote run's trace, once its tasks' have been joined
   options.value("--results-of", "TRACE", recorded, "");
+  options.value("--rerun-flags", "FLAGS", request.rerun_flags,
+                "");  // as typed on the machine that started a remote run
   request.command = options.parse_command(arguments);
   if (!recorded.empty()) {
     print_results(recorded, request.output_pattern, output);
     return 0;
   }
   if (request.command.empty()) throw Error("record needs a program to run", "For example: warpsight record -- ./app");
-  if (remote.is_wanted()) {
-    const Arguments flags(arguments.begin(), arguments.end() - std::ssize(request.command));
+  refuse_queueing(request.command);
+  const Arguments flags(arguments.begin(), arguments.end() - std::ssize(request.command));
+  if (remote.is_wanted())
     return remote.record(flags, request.command, request.output_pattern, request.overwrite, output);
-  }
+  if (request.rerun_flags.empty()) request.rerun_flags = rerun_flags(flags);
 
   ranks.apply(request);
   check_counter_settings(request.settings);

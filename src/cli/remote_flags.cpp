@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "base/text.h"
+#include "cli/rerun_flags.h"
 #include "cli/shared_flags.h"
 #include "record/output_name.h"
 #include "remote/packing.h"
@@ -30,6 +31,18 @@ Arguments for_the_target(const Arguments& flags) {
     }
   }
   return kept;
+}
+
+std::string checked_slurm_arguments(const std::string& typed) {
+  const std::string all(trim(typed));
+  const std::string first = all.substr(0, all.find(' '));
+  constexpr const char* kExample = "Give all of Slurm's flags in one pair of quotes: --slurm \"-p gpu --gres=gpu:1\"";
+  if (is_one_of(first, {"srun", "sbatch", "salloc"}))
+    throw Error(text("--slurm takes flags, and runs Slurm itself: leave out {}", first), kExample);
+  if (is_one_of(all, {"-p", "-n", "-N", "-A", "-t", "-G", "-c", "-C", "-q", "-w", "-J", "--partition", "--gres",
+                      "--gpus", "--nodes", "--ntasks", "--account", "--time"}))
+    throw Error(text("--slurm got {} without its value", all), kExample);
+  return typed;
 }
 
 std::string without_ending(const std::string& path) {
@@ -57,7 +70,7 @@ void RemoteRun::add_flags(Options& options) {
   options.values("--ssh", "HOST", route.hops, "Run on this host; each further one is reached from the one before");
   options.value("--ssh-config", "FILE", route.ssh_config, "The ssh configuration for the first host");
   // The space also tells --slurm "", for Slurm's defaults, from no --slurm.
-  const auto take_slurm = [this](const std::string& typed) { job.slurm += " " + typed; };
+  const auto take_slurm = [this](const std::string& typed) { job.slurm += " " + checked_slurm_arguments(typed); };
   options.each("--slurm", "ARGS", take_slurm, "Run through Slurm with these arguments, here or on the last host");
   options.value("--cwd", "DIR", job.folder, "The folder to run in there");
   options.values("--env", "NAME=VALUE", job.variables, "A variable to set there");
@@ -98,6 +111,8 @@ int RemoteRun::record(const Arguments& flags, const Arguments& command, const st
     throw Error(text("{} is Warpsight's own flag, and does nothing with --engine {}", job.flags[0], job.engine),
                 "Leave out one of them.");
   }
+
+  job.flags.insert(job.flags.begin(), {"--rerun-flags", rerun_flags(flags)});
 
   if (output.ends_with('/') || is_folder(output))
     throw Error(text("-o {} is not a file", output), "Give the name of the trace file to write.");

@@ -8,6 +8,7 @@
 #include "format/catalog.h"
 #include "format/codec.h"
 #include "record/parts.h"
+#include "record/recording.h"
 #include "record/stack_sources.h"
 
 namespace warpsight {
@@ -65,6 +66,8 @@ void save_parts(const LiveRecording& recording, const std::vector<std::string>& 
   Writer writer([&output](std::string_view chunks) { output.write(chunks); });
   writer.property("source", "warpsight");
   writer.property("version", program_version());
+  if (const std::optional<std::string> rerun = read_file(recording.folder + kRerunFile))
+    writer.property("rerun", *rerun);
   if (!parts.empty()) {
     write_sass({output.path()}, writer);
     write_stack_sources({output.path()}, {.stacks = recording.has_stacks}, writer);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "init/own_package.h"
 
 namespace warpsight::setup {
 namespace {
@@ -66,6 +67,10 @@ std::vector<std::string> write_recipe(Recipe recipe, const RecipeRequest& reques
   const std::string tarball = recipe.path_of(target.tarball());
   if (!request.tarball.empty() && !same_file(request.tarball, tarball))
     recipe.files.push_back(copy_of_tarball(request.tarball, target));
+  if (request.tarball.empty() && recipe.needs_tarball && !is_taken(tarball)) {
+    if (std::optional<std::string> packed = pack_own_installation(target))
+      recipe.files.push_back({target.tarball(), std::move(*packed)});
+  }
   for (const RecipeFile& file : recipe.files) {
     const std::string path = recipe.path_of(file.name);
     if (is_folder(path)) throw file_error("write", path, EISDIR);

@@ -5,33 +5,14 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "base/process.h"
 #include "base/text.h"
+#include "record/cannot_start.h"
 #include "record/signal_witness.h"
 
 namespace warpsight {
 namespace {
-
-Error cannot_start(const std::string& program, int cause) {
-  const bool has_folder = contains(program, "/");
-  std::string reason = std::strerror(cause);
-  std::string fix = "Check the program's name and path.";
-  if (is_folder(program)) {
-    reason = "it is a folder";
-  } else if (cause == ENOENT && !has_folder && path_exists(program)) {
-    reason = "it is not on PATH";
-    fix = text("For the file in this folder, write ./{}.", program);
-  } else if (cause == ENOENT && find_program(program)) {
-    reason = "the interpreter or loader that it names is missing";
-    fix = "Check its first line, which must not end in a carriage return.";
-  } else if (cause == EACCES) {
-    fix = program.ends_with(".py") ? text("Write `warpsight python {}`.", program)
-                                   : text("Run `chmod +x {}`.", shell_quote(program));
-  }
-  return {text("cannot start {}: {}", program, reason), fix, kExitCannotStart};
-}
 
 // In the child. The parent sends the variables, each ended by a null, and hears back only of a failure.
 [[noreturn]] void await_and_exec(File& channel, const std::vector<std::string>& command) {
@@ -55,8 +36,7 @@ Error cannot_start(const std::string& program, int cause) {
 }  // namespace
 
 Child::Child(const std::vector<std::string>& command) : program_(command.at(0)) {
-  if (!find_program(program_))
-    throw cannot_start(program_, contains(program_, "/") && path_exists(program_) ? EACCES : ENOENT);
+  check_startable(program_);
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) throw cannot_start(program_, errno);
   channel_ = File(ends[0], program_);

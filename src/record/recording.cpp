@@ -27,6 +27,13 @@ namespace warpsight {
 namespace {
 
 constexpr Int kSmallestCapBytes = 16'000;
+constexpr size_t kLongestCommandBytes = 2000;
+
+// Empty where the command says it all.
+std::string rerun_of(const RecordRequest& request) {
+  if (request.rerun_flags.empty()) return "";
+  return text("{} -- {}", request.rerun_flags, shell_join(request.command)).substr(0, kLongestCommandBytes);
+}
 
 std::string collector_path() {
   std::string path = install_root() + "/lib/warpsight/libwarpsight_collector.so";
@@ -89,6 +96,7 @@ void start_program(Child& child, const Claim& claim, const RecordRequest& reques
   }
   try {
     write_settings(request.settings);
+    if (!request.rerun_flags.empty()) File::create(folder + kRerunFile, true).write(rerun_of(request));
     child.start(collector_variables(request));
   } catch (const Error&) {
     remove_tree(folder);
@@ -102,8 +110,9 @@ class RunPart {
  public:
   explicit RunPart(File& output) : writer_([&output](std::string_view chunks) { output.write(chunks); }) {}
 
-  void begin(const std::vector<std::string>& command) {
-    writer_.property("command", shell_join(command).substr(0, kLongestCommandBytes));
+  void begin(const RecordRequest& request) {
+    writer_.property("command", shell_join(request.command).substr(0, kLongestCommandBytes));
+    if (!request.rerun_flags.empty()) writer_.property("rerun", rerun_of(request));
     writer_.property("host", host_name());
     writer_.property("source", "warpsight");
     writer_.property("version", program_version());
@@ -142,7 +151,6 @@ class RunPart {
   }
 
  private:
-  static constexpr size_t kLongestCommandBytes = 2000;
   Writer writer_;
 };
 
@@ -223,7 +231,7 @@ RecordResult record(RecordRequest request) {
   RunPart run(claim.file);
   attempt([&] {
     if (ftruncate(claim.file.descriptor(), 0) != 0) throw file_error("write", result.path, errno);
-    run.begin(request.command);
+    run.begin(request);
   });
   bool is_written = false;
   const auto watch = [&] { attempt([&] { is_written = is_written || request.watch(result); }); };

@@ -76,6 +76,22 @@ Word program_of(const Job& job) {
   return {typed};
 }
 
+// The usual slip of a first remote run: the program or its script is only on this machine.
+std::string unsent_lines(const Job& job) {
+  std::string lines;
+  if (job.is_local || !job.sent.empty()) return lines;
+  for (size_t index = 0; index < job.command.size(); ++index) {
+    const std::string& word = job.command[index];
+    const bool is_code = index == 0 ? contains(word, "/") : word.ends_with(".py") || word.ends_with(".sh");
+    if (!is_code || word.starts_with('/') || !is_regular_file(word)) continue;
+    lines += text(
+        "[ -e {0} ] || printf 'warpsight: %s is on your machine, and not in %s there. Take it along with --send, or "
+        "name its folder there with --cwd.\\n' {0} \"$PWD\"\n",
+        shell_quote(word));
+  }
+  return lines;
+}
+
 // Under Slurm each task has a file of its own.
 std::string profiler(const Job& job) {
   const std::string task = job.slurm.empty() ? "" : "-%q{SLURM_PROCID}";
@@ -116,7 +132,14 @@ fi
 constexpr const char* kJoinTraces = R"sh(trace=$PWD/results/trace.wsp
 set --
 for file in task*.wsp task*.wsp.parts/*.wsp; do [ ! -s "$file" ] || set -- "$@" "$file"; done
-[ $# -gt 0 ] || { [ -e "$trace" ] || echo "$nothing" >&2; exit; }
+if [ $# = 0 ]; then
+  case $(cat stderr) in
+    *execve*) hint=" Slurm's node found no Warpsight: give a --remote-dir that the nodes share." ;;
+    *) hint= ;;
+  esac
+  [ -e "$trace" ] || echo "warpsight: Nothing was recorded: the run ended before that began.$hint" >&2
+  exit
+fi
 if [ $# = 1 ]; then mv "$1" "$trace"; else cat "$@" >joined && mv joined "$trace"; fi || {
   rm -f joined
   count=100000
@@ -143,6 +166,7 @@ std::string Job::run_script() const {
     script += text("eval {0} || {{ printf 'warpsight: --setup failed with exit code %s: %s\\n' $? {0}; exit 127; }}\n",
                    shell_quote(line));
   }
+  script += unsent_lines(*this);
   for (const std::string& variable : variables) script += export_line(variable);
   // Under Slurm only the compute nodes need have the engine.
   if (const std::string needed = slurm.empty() && engine != "warpsight" ? engine : slurm_program(*this);
@@ -158,10 +182,7 @@ std::string Job::run_script() const {
 
 std::string Job::after_script() const {
   if (command.empty()) return "";
-  const char* hint = slurm.empty() ? "" : " If Slurm found no such file, give a --remote-dir that its nodes share.";
-  std::string script =
-      text("warpsight=$1 nothing={}\ncd \"$2\" || exit\n{}",
-           shell_quote(text("warpsight: Nothing was recorded: the run ended before that began.{}", hint)), kKeepFiles);
+  std::string script = text("warpsight=$1\ncd \"$2\" || exit\n{}", kKeepFiles);
   if (engine != "warpsight")
     return script + text("[ -n \"$(ls results)\" ] || echo 'warpsight: {} wrote no report.' >&2\n", engine);
   script += kJoinTraces;

@@ -31,7 +31,7 @@ if [ -z "$program" ]; then
   copy=$home/builds/$build; program=$copy/bin/warpsight
   [ "$(uname -sm)" = "$system" ] || { say system "$(uname -sm)"; exit; }
   if [ ! -f "$program" ]; then
-    for tool in tar gzip; do command -v $tool >/dev/null || { say tool $tool; exit; }; done
+    for tool in tar gzip head; do command -v $tool >/dev/null || { say tool $tool; exit; }; done
     draft=$copy.$(uname -n).$$
     mkdir -p "$draft" "$copy/bin" "$copy/lib/warpsight" || { say room "$home"; exit; }
     say send; read -r size; say ready

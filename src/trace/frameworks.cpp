@@ -47,6 +47,8 @@ bool is_autotuning_kernel(std::string_view full_name) {
 }
 
 std::string record_command(const Trace& trace, std::string_view flags) {
+  if (const std::string& rerun = trace.property("rerun"); !rerun.empty())
+    return text("warpsight record {} {}", flags, rerun);
   const std::string& command = trace.property("command");
   const bool is_own = trace.property("source") == "warpsight" && !command.empty();
   return text("warpsight record {} -- {}", flags, is_own ? command : "COMMAND");
