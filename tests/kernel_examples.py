@@ -19,6 +19,8 @@ PAIRS = [
     ("fp64", "decay_double_literals", "fp64-by-accident", "decay_float_literals"),
     ("debug-build", "smooth_debug", "debug-build", "smooth_optimized"),
 ]
+# Rid of their fault, these still load each value once for every result that it enters.
+NEXT_FINDINGS = {"gemm_coalesced": ["repeated-loads"], "smooth_optimized": ["repeated-loads"]}
 # Double precision that is meant, and cuBLAS's products in half and single precision.
 INNOCENT = [("fp64", "decay_in_double"), ("tensor-cores", "nvjet"), ("sgemm", "xmma_gemm")]
 
@@ -45,7 +47,7 @@ def check_pair(document, slow_name, finding_id, fixed_name):
     """Returns the finding. What the fix really saved must be within its bound, give or take two points of noise."""
     slow, fixed = kernel_named(document, slow_name), kernel_named(document, fixed_name)
     assert ids(slow) == [finding_id]
-    assert ids(fixed) == []
+    assert ids(fixed) == NEXT_FINDINGS.get(fixed_name, [])
     assert finding_id not in fixed["unchecked"]
     (finding,) = slow["findings"]
     saved = 1 - fixed["time"]["alone_ns"] / slow["time"]["alone_ns"]

@@ -291,8 +291,13 @@ class Explainer {
     }
     result_.accounts = idle.accounts();
     TimeSplit all;
-    for (const auto& [gpu, account] : result_.accounts) all += account.split;
-    result_.next_kernel = kernels.next(trace_, all.total_ns() - summed_paused_ns);
+    Int set_up_ns = 0;
+    for (const auto& [gpu, account] : result_.accounts) {
+      all += account.split;
+      // Without steps the run holds the set-up, in which loading cuBLAS can outlast a whole benchmark.
+      if (setting.steps == 0) accumulate(set_up_ns, account.idle_ns[static_cast<size_t>(IdleCause::kModuleLoading)]);
+    }
+    result_.next_kernel = kernels.next(trace_, all.total_ns() - summed_paused_ns, set_up_ns, result_.findings.empty());
     remark_on_warm_up(setting.program);
     if (setting.steps > 0) remark_on_rare_stalls();
     remark_on_torch_profiler();

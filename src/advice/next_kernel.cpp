@@ -12,14 +12,14 @@ void KernelShares::add(const Slice& slice) {
   }
 }
 
-std::optional<NextKernel> KernelShares::next(const Trace& trace, Int all_ns) const {
+std::optional<NextKernel> KernelShares::next(const Trace& trace, Int all_ns, Int set_up_ns, bool is_only_lead) const {
   Int compute_ns = 0;
   std::pair<Int, StringId> largest{0, kUnknown};
   for (const auto& [name, time_ns] : exposed_ns_) {
     accumulate(compute_ns, time_ns);
     largest = std::max(largest, {time_ns, name});
   }
-  if (compute_ns <= all_ns / 2) return {};
+  if (compute_ns <= (all_ns - set_up_ns) / (is_only_lead ? 4 : 2)) return {};
   const std::string& name = trace.string(largest.second);
   const auto share_of = [&](Int time_ns) { return static_cast<double>(time_ns) / std::max(all_ns, compute_ns); };
   return NextKernel{name, share_of(largest.first), share_of(compute_ns),

@@ -18,8 +18,9 @@ struct NextKernel {
 class KernelShares {
  public:
   void add(const Slice& slice);
-  // The kernel with most time, where compute takes over half of the GPUs' `all_ns`.
-  std::optional<NextKernel> next(const Trace& trace, Int all_ns) const;
+  // The kernel with most time, where compute takes over half of the GPUs' `all_ns` less `set_up_ns`. Where there is
+  // nothing else to fix, a quarter is enough.
+  std::optional<NextKernel> next(const Trace& trace, Int all_ns, Int set_up_ns, bool is_only_lead) const;
 
  private:
   std::unordered_map<StringId, Int> exposed_ns_;

@@ -33,6 +33,8 @@ void print_results(const std::string& path, const std::string& name, const Print
     Document kernels = kernels_document(profile_kernels(trace), output.format, {.least_share = 0.001});
     kernels.warnings = std::exchange(document.warnings, {});
     document.closing.clear();
+    // The next document lists them too, and also knows the times of those that only ran under counters.
+    std::erase_if(document.tables, [](const Table& table) { return table.key == "kernels"; });
     if (trace.row_count(PcSample::table()) == 0) {
       kernels.closing.emplace_back("For the source lines, add --source, which runs the program a second time.");
     }

@@ -222,6 +222,10 @@ void add_steady_state(const Explanation& explanation, const std::string& path, D
   summary.heading.push_back(text("Steady state{}: {} of {}, with the GPU {} busy.",
                                  explanation.is_sample ? ", in a sample" : "", counted(kind.steps, "step"),
                                  show_ns(kind.median_ns), show_percent(busy)));
+  if (!steps_fill_run(track)) {
+    const double run_busy = static_cast<double>(busy_ns(track)) / std::max<Int>(track.run_split.total_ns(), 1);
+    summary.heading.back() += text(" With the time between the steps, it is {} busy.", show_percent(run_busy));
+  }
   const Int start_up_ns = track.run.from_ns - trace.origin_ns();
   if (explanation.is_sample || start_up_ns < std::max(explanation.run_ns / 4, 100 * kMillisecond)) return;
   summary.heading.back() +=

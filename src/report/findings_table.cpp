@@ -20,7 +20,8 @@ Int steps_in_run(const Explanation& explanation) {
 
 std::string gain_of(const Explanation& explanation, const Finding& finding) {
   if (!known(finding.recoverable_ns)) return "unknown";
-  std::string gain = text("{}, {} of {}", show_ns(finding.recoverable_ns), show_percent(finding.share),
+  std::string gain = text("{}{}, {} of {}", finding.kernel.empty() ? "" : "at most ", show_ns(finding.recoverable_ns),
+                          show_percent(finding.share),
                           !explanation.has_timeline ? "kernel time"
                           : explanation.is_sample   ? "the sample"
                                                     : "the run");
@@ -59,7 +60,7 @@ std::string verdict_without_findings(const Explanation& explanation) {
   }
   const Int left_out = explanation.findings_left_out;
   return text("{}{}",
-              explanation.next_kernel
+              explanation.next_kernel && explanation.next_kernel->compute_share > 0.5
                   ? "No findings in the timeline: the GPU is kept busy, so any gain is inside its kernels."
                   : "No findings: nothing in the timeline is worth fixing.",
               left_out > 0 ? text(" `explain --all` lists {}.", counted(left_out, "minor one")) : "");

@@ -5,6 +5,7 @@
 #include "advice/kernel/rule.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "trace/frameworks.h"
 
 namespace warpsight {
 namespace {
@@ -14,6 +15,13 @@ using namespace kernel_rules;
 bool has_sectors(const KernelProfile& kernel) {
   return measured(kernel.memory.global_loads.requests + kernel.memory.global_loads.sectors) ||
          measured(kernel.metrics["derived__memory_l2_theoretical_sectors_global_excessive"]);
+}
+bool has_traffic(const KernelProfile& kernel) {
+  return measured(kernel.memory.l2_read_bytes + kernel.memory.dram_read_bytes + as_real(kernel.device.l2_bytes));
+}
+bool has_writes(const KernelProfile& kernel) {
+  return measured(kernel.memory.l2_write_bytes + kernel.memory.global_stores.sectors +
+                  kernel.warps.cycles_per_instruction);
 }
 bool has_conflicts(const KernelProfile& kernel) {
   return kernel.occupancy.footprint.shared_bytes == 0 ||
@@ -45,6 +53,8 @@ struct Rule {
 
 constexpr Rule kRules[] = {
     {"uncoalesced-access", uncoalesced_access, has_sectors, true},
+    {"repeated-loads", repeated_loads, has_traffic, true},
+    {"atomic-contention", atomic_contention, has_writes, true},
     {"bank-conflicts", bank_conflicts, has_conflicts, true},
     {"register-spill", register_spill, has_local_traffic, true},
     {"divergence", divergence, has_threads, true},
@@ -63,6 +73,11 @@ constexpr std::pair<std::string_view, const char*> kTritonFixes[] = {
     {"uncoalesced-access",
      "Make each tl.load and tl.store cover neighbouring addresses: give the tile 32 or more elements along the axis "
      "whose stride is 1, or transpose the tensor. tl.multiple_of and tl.max_contiguous tell Triton where that holds."},
+    {"repeated-loads",
+     "Let each program compute a larger tile of the output, as 128 x 128 in place of 64 x 64, so that a loaded value "
+     "serves more results. Raise num_warps if it then spills; triton.autotune can try the shapes."},
+    {"atomic-contention",
+     "Reduce within the program first, with tl.sum or tl.histogram over a loop of tiles, and call tl.atomic_add once."},
     {"bank-conflicts",
      "Triton lays out shared memory itself: try other tile shapes and num_warps, and avoid tl.trans or reductions "
      "across the tile inside the loop."},
@@ -75,6 +90,8 @@ bool is_triton(const KernelProfile& kernel) {
            return row.file.ends_with(".py") && contains(row.text.value_or(""), "tl.load(");
          });
 }
+
+std::string source_flags(const std::string& kernel) { return "--source --kernel " + shell_quote(own_name(kernel)); }
 
 void complete(Finding& finding, const KernelProfile& kernel, const Rule& rule) {
   finding.id = rule.id;
@@ -89,9 +106,9 @@ void complete(Finding& finding, const KernelProfile& kernel, const Rule& rule) {
   const std::string name = short_name(kernel.name);
   finding.where = finding.file.empty() ? name : text("{}:{} in {}", finding.file, finding.line, name);
   if (rule.is_about_code && finding.file.empty() && kernel.source.lines.empty()) {
-    finding.locate = text("{}warpsight record --source --kernel {} -- PROGRAM",
-                          kernel.source.has_line_info == false ? "build with -lineinfo, then " : "",
-                          shell_quote(own_name(kernel.name)));
+    finding.locate =
+        text("{}warpsight record {} -- PROGRAM",
+             kernel.source.has_line_info == false ? "build with -lineinfo, then " : "", source_flags(kernel.name));
   }
   std::tie(finding.start_ns, finding.end_ns, finding.process) =
       std::tie(kernel.times.start_ns, kernel.times.end_ns, kernel.times.process);
@@ -147,6 +164,8 @@ std::vector<Finding> kernel_findings(const Trace& trace, const Filters& filters)
     }
   }
   for (Finding& finding : findings) {
+    if (const size_t command = finding.locate.find("warpsight record"); command != std::string::npos)
+      finding.locate = finding.locate.substr(0, command) + record_command(trace, source_flags(finding.kernel));
     finding.kernel_saving = first_of({quotient(as_real(finding.recoverable_ns), total_ns[finding.kernel]), 0});
   }
   std::ranges::stable_sort(findings, std::greater(), &Finding::recoverable_ns);

@@ -13,6 +13,8 @@ namespace warpsight::kernel_rules {
 using Verdict = std::optional<Finding>;
 
 Verdict uncoalesced_access(const KernelProfile& kernel);
+Verdict repeated_loads(const KernelProfile& kernel);
+Verdict atomic_contention(const KernelProfile& kernel);
 Verdict bank_conflicts(const KernelProfile& kernel);
 Verdict register_spill(const KernelProfile& kernel);
 Verdict low_occupancy(const KernelProfile& kernel);

@@ -34,11 +34,14 @@ bool LongGaps::remove(const Slice& slice, GapKind kind, Plan& plan) {
   const Int usual_ns = lengths_ns[std::min<size_t>(lengths_ns.size(), is_loader ? 2 : 3) - 1];
   // Compilers vary too much for any of their times to be an outlier.
   const Int most_ns = kind == GapKind::kCompiling ? kForever : 4 * std::min(usual_ns, kForever / 4);
+  Int counted_from_ns = kUnknown;
   for (size_t index = 0; index < slice.calls.size(); ++index) {
     const HostCall& call = slice.calls[index];
     if (call.gap != kind) continue;
     const Int removed_ns = std::min(plan.calls[index].gap_ns, most_ns);
     plan.calls[index].gap_ns -= removed_ns;
+    // Several threads can follow one call, and so share one gap.
+    if (std::exchange(counted_from_ns, call.gap_start_ns) == call.gap_start_ns) continue;
     gaps_.add({slice.process, call.thread, call.start_ns - removed_ns, call.start_ns, call.stack});
   }
   return true;

@@ -14,7 +14,9 @@ class PageableCopy : public Detector {
     const Int before = sites_.count();
     for (Index index = 0; index < static_cast<Index>(slice.work.size()); ++index) {
       const GpuWork& copy = slice.work[index];
+      has_computed_ = has_computed_ || copy.is_kernel();
       if (!copy.crosses_bus() || !copy.pageable || copy.size < kSmallestBytes) continue;
+      rounds_ += std::exchange(has_computed_, false) ? 1 : 0;
       rate_ = pinned_rate(trace, slice.process, copy.device);
       const Int pinned_ns = kCopyStartNs + static_cast<Int>(copy.size / rate_);
       plan.work[index] = {std::min(copy.duration_ns(), pinned_ns), std::max(slice.queue_gap_ns, kCopyStartNs)};
@@ -36,7 +38,8 @@ class PageableCopy : public Detector {
   }
 
   std::optional<Finding> report(const Setting& setting) const override {
-    if (sites_.count() < kFewestCopies) return {};
+    // Inputs that go up once and results that come back once take longer to pin than to copy.
+    if (sites_.count() < kFewestCopies || (rounds_ < kFewestCopies && !setting.recurs(sites_.count()))) return {};
     Finding finding{"pageable-copy", "Copies use pageable host memory"};
     finding.evidence = text(
         "{} of {} on average, at {}, taking {}. From pinned memory this GPU's bus carries about {}, and the call need "
@@ -57,6 +60,8 @@ class PageableCopy : public Detector {
  private:
   Sites sites_;
   Int bytes_ = 0;
+  Int rounds_ = 0;  // runs of such copies, with kernels between them
+  bool has_computed_ = true;
   double rate_ = 0;
 };
 

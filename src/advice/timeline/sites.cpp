@@ -75,6 +75,8 @@ void Sites::locate(const Setting& setting, Finding& finding) const {
   for (const Place* place : places) under_own_ns += place->code.own == first.code.own ? place->total_ns : 0;
   if (first.code.own != nullptr && first.total_ns < under_own_ns / 2)
     place_finding(trace, first.code, first.code.own->label(), finding);
+  if (finding.file.empty() && first.total_ns < total_ns_ / 4)
+    finding.where = text("all over: {}, the largest being {}", counted(places.size(), "place"), finding.where);
   if (first.total_ns < total_ns_ / 20) {
     finding.evidence += text(" It is spread thinly over {}.", counted(places.size(), "place"));
     return;

@@ -60,6 +60,13 @@ void IdleTally::explain_gap(const Slice& slice, const GpuWork& next, Int from_ns
     total(IdleCause::kUnexplained) += next.start_ns - from_ns;
     return;
   }
+  // The host was already waiting for this download, and it is the host that has to issue it.
+  if (const HostCall& own = slice.calls[next.call]; next.kind == WorkKind::kDownload && own.blocks() && !next.starved &&
+                                                    next.start_ns - from_ns > 100 * kMicrosecond &&
+                                                    slice.idle_is_real) {
+    total(IdleCause::kHostSync) += next.start_ns - from_ns;
+    return;
+  }
   const Int arrived_ns = slice.calls[next.call].end_ns + std::max<Int>(4 * slice.launch_latency_ns, 0);
   Int to_ns = std::clamp(next.starved || next.previous == kNoIndex ? arrived_ns : from_ns, from_ns, next.start_ns);
   after_launch(next.start_ns - to_ns);

@@ -109,6 +109,22 @@ bool waits_for_own_copy(const Trace& trace, const HostCall& call, const GpuWork&
   return call.duration_ns() > 10 * kClockSlackNs && copy.end_ns <= call.end_ns;
 }
 
+// XLA waits for a result with no call: another thread issues the download once the work has ended. The download then
+// stands for that wait, from the end of the calls before it.
+bool take_in_silent_wait(Slice& slice, Index index, Index latest) {
+  HostCall& call = slice.calls[index];
+  if (latest == kNoIndex || slice.work[call.work].kind != WorkKind::kDownload) return false;
+  const GpuWork& result = slice.work[latest];
+  const Int free_ns = slice.calls[index - 1].end_ns;
+  if (slice.calls[result.call].thread == call.thread || result.end_ns < free_ns || call.start_ns < result.end_ns ||
+      call.start_ns - result.end_ns > kMillisecond) {
+    return false;
+  }
+  call.start_ns = free_ns;
+  call.cost_ns = call.duration_ns();
+  return true;
+}
+
 void find_waits(const Trace& trace, Slice& slice) {
   const std::vector<GpuWork>& work = slice.work;
   std::vector<Index> by_end(work.size()), last_of_call(slice.calls.size(), kNoIndex);
@@ -136,7 +152,7 @@ void find_waits(const Trace& trace, Slice& slice) {
       const bool drained = latest != kNoIndex && work[latest].end_ns <= call.end_ns + kClockSlackNs;
       await(slice, call, drained ? latest : call.kind == ApiClass::kSync ? last_ended(index) : kNoIndex);
     } else if (call.work != kNoIndex && call.kind == ApiClass::kCopy &&
-               waits_for_own_copy(trace, call, work[call.work])) {
+               (take_in_silent_wait(slice, index, latest) || waits_for_own_copy(trace, call, work[call.work]))) {
       await(slice, call, last_of_call[index]);
     } else if (call.work != kNoIndex && call.duration_ns() > 2 * slice.launch_cost_ns && latest != kNoIndex &&
                latest - (ended_by(call.end_ns) - by_end.begin()) > kDeepQueue) {
@@ -208,9 +224,13 @@ void chain_calls(Slice& slice) {
     HostCall& call = slice.calls[index];
     call.previous = std::exchange(last_on_thread.try_emplace(call.thread, kNoIndex).first->second, index);
     const bool launches = launching.contains(call.thread);
-    if (launches && last != kNoIndex && slice.calls[last].end_ns <= call.start_ns &&
-        (call.previous == kNoIndex || slice.calls[last].start_ns >= slice.calls[call.previous].end_ns)) {
-      call.previous = last;
+    // Threads of a pool that are handed work together overlap, and all follow the call before them.
+    Index ended = last;
+    for (int tries = 0; tries < 8 && ended != kNoIndex && slice.calls[ended].end_ns > call.start_ns; ++tries)
+      ended = slice.calls[ended].previous;
+    if (launches && ended != kNoIndex && slice.calls[ended].end_ns <= call.start_ns &&
+        (call.previous == kNoIndex || slice.calls[ended].start_ns >= slice.calls[call.previous].end_ns)) {
+      call.previous = ended;
     }
     call.gap_start_ns =
         call.previous == kNoIndex ? std::min(slice.from_ns, call.start_ns) : slice.calls[call.previous].end_ns;

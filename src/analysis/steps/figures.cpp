@@ -67,10 +67,18 @@ void mark_first_steps(StepTrack& track, const std::vector<std::vector<Step*>>& b
 void mark_set_up(StepTrack& track, const std::vector<std::vector<Step*>>& by_kind,
                  const std::vector<Int>& load_times_ns) {
   if (track.steps.empty()) return;
-  const std::vector<Step*>& main = *std::ranges::max_element(by_kind, {}, &std::vector<Step*>::size);
-  if (main.empty()) return;
+  const auto events_in = [](const std::vector<Step*>& steps) {
+    const auto add = [](Int events, const Step* step) { return events + step->events; };
+    return steps.size() < 2 ? 0 : std::accumulate(steps.begin(), steps.end(), Int{0}, add);
+  };
+  const std::vector<Step*>& main = *std::ranges::max_element(by_kind, {}, events_in);
+  if (main.size() < 2) return;
   const auto first = static_cast<size_t>(main[0] - track.steps.data());
-  if (first >= kLongestPlainWarmUp || first > main.size()) return;
+  TimeSplit before;
+  for (size_t index = 0; index < first; ++index) before += track.steps[index].split;
+  // An autotuner that times the kernel at which steps are cut makes hundreds of pieces.
+  const bool is_mostly_waiting = first < track.early_steps && before.idle_ns > 0.9 * before.total_ns();
+  if (!is_mostly_waiting && (first >= kLongestPlainWarmUp || first > main.size())) return;
   bool is_set_up = false;
   for (size_t index = first; index-- > 0;) {
     Step& step = track.steps[index];

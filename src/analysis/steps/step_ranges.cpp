@@ -32,7 +32,9 @@ bool sounds_like_step(const std::string& stem) {
     words += std::isalpha(letter) != 0 ? static_cast<char>(std::tolower(letter)) : ' ';
   }
   words += ' ';
-  for (const char* word : {" optim", " epoch", " scheduler", " aten ", " norm", " load", " loop "}) {
+  // XLA's ranges bear the name of a function such as train_step, and hold only its launch.
+  for (const char* word :
+       {" xla module ", " thunk ", " optim", " epoch", " scheduler", " aten ", " norm", " load", " loop "}) {
     if (contains(words, word)) return false;
   }
   const auto kWords = {" step ", " timestep ", " iter ", " iteration ", " batch ", " prefill ", " decode ", " frame "};
