@@ -102,6 +102,9 @@ def test_a_saved_window_comes_with_its_findings(fake, running):
     steps, advance = gated(fake.folder, "steps:20:3", "sync")
     run = running(fake, f"init print:up {steps}")
     advance(run)
+    live = summary(fake.trace)
+    assert warns(live, "still being recorded") and not live["complete"]
+    assert not [warning for warning in live["warnings"] if "first event" in warning and "(process" not in warning]
     for command, saved in (("snapshot", "run.snapshot-1.wsp"), ("stop", "run.window-1.wsp")):
         shown = warpsight(command, run.pid).stdout
         assert "1. host-work" in shown and saved in shown.rpartition("warpsight explain")[2]

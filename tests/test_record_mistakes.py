@@ -28,6 +28,7 @@ def in_own_folder(fake, monkeypatch):
         (b"import torch\n", 0o644, "train.py", " train.py`"),
         (b"import torch\n", 0o755, "./train.py", "it is a Python script"),
         (b"int main() {}", 0o644, "hello.cu", "`nvcc -lineinfo hello.cu -o ./hello`, then `warpsight ./hello`"),
+        (b"", 0o644, "spec.toml", "warpsight sweep spec.toml"),
         (b"{}", 0o644, "./lab.ipynb", "%%warpsight"),
     ],
 )
@@ -37,6 +38,12 @@ def test_program_that_cannot_start(tmp_path, content, mode, name, words):
         (tmp_path / name).chmod(mode)
     assert words in warpsight(name, code=127).stderr
     assert list(tmp_path.glob("*.wsp*")) == []
+
+
+def test_a_sweeps_folder_is_pointed_to_the_commands_that_read_it(tmp_path):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results" / "sweep.json").write_text("{}")
+    assert "`warpsight sweep results`" in warpsight("summary", "results", code=2).stderr
 
 
 def test_python_is_pointed_to_python3(tmp_path):

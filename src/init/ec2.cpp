@@ -112,7 +112,7 @@ Recipe ec2_recipe(const RecipeRequest& request) {
   recipe.next_steps = {
       text("{} KEY_PAIR YOUR_ADDRESS/32    # starts a {}, billed until it stops after {} minutes",
            shell_quote(recipe.path_of("launch.sh")), type, kDefaultMinutes),
-      "warpsight record --ssh ubuntu@ADDRESS -- ./app    # launch.sh prints this with the address",
+      "warpsight record --ssh ubuntu@ADDRESS --send app -- ./app    # launch.sh prints this with the address",
       "aws cloudformation delete-stack --stack-name warpsight    # destroys the instance and its disk"};
   return recipe;
 }

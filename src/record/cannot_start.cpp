@@ -30,6 +30,8 @@ std::optional<Mistake> mistake_in_file(const std::string& path) {
     return Mistake{"it is a Python script",
                    text("Write `warpsight {} {}`.", find_program("python") ? "python" : "python3", word)};
   }
+  if (path.ends_with(".toml"))
+    return Mistake{"it is no program", text("For a sweep, write `warpsight sweep {} -o DIR`.", word)};
   if (path.ends_with(".ipynb"))
     return Mistake{"it is a notebook", "In it, run `%load_ext warpsight`, and start a cell with `%%warpsight`."};
   if (std::ranges::any_of(std::array{".cu", ".cpp", ".cc", ".c"},

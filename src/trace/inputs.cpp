@@ -104,6 +104,10 @@ class Gatherer {
         inputs_.warnings.push_back(text("Skipped: {}.", not_a_trace(file, path).what()));
       }
     }
+    if (added == 0 && path_exists(folder + "/sweep.json")) {
+      throw Error(text("the folder {} holds a sweep's results, and no trace", folder),
+                  text("Read it with `warpsight sweep {0}` or `warpsight report {0}`.", shell_quote(folder)));
+    }
     if (added == 0) throw Error(text("the folder {} holds no trace", folder), "Name the trace files themselves.");
   }
 

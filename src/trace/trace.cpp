@@ -161,6 +161,8 @@ void Trace::load_losses() {
     if (part.ended && part.early_end.empty()) continue;
     cut_short_ = true;
     process.blind.push_back({part.end_ns, kForever});
+    // The recorder's own part holds no events, and the warning about its file says why it has no end.
+    if (!part.ended && !known(part.end_ns) && !process.property("started_ns").empty()) continue;
     const std::multiset<Int>& alike = stops_ns[part.early_end];
     const std::string moment = alike.size() <= kMostStopsTold
                                    ? when(part.end_ns)
