@@ -84,19 +84,55 @@ def test_a_third_ctrl_c_leaves_a_run_that_can_then_be_discarded(hosts, tmp_path)
     assert not is_running(pid) and hosts.runs() == [] and warpsight("fetch").stdout == ""
 
 
-def test_ctrl_c_reaches_a_run_from_another_login_node(hosts, tmp_path):
+def detach_and_change_login_node(hosts, tmp_path, *command, machine=None):
     other = tmp_path / "other"
     other.write_text(f'#!/bin/sh\nexec unshare --uts sh -c \'hostname login2 && exec "$@"\' sh {WARPSIGHT} "$@"\n')
     other.chmod(0o755)
     if subprocess.run([other, "--version"], capture_output=True, check=False).returncode != 0:
         pytest.skip("this needs root, for a host name of its own")
-    flags = [*login(hosts), "--remote-bin", other, "-o", tmp_path / "run.wsp", "--detach"]
-    run_id = warpsight("record", *flags, "sh", "-c", "echo up; exec sleep 60").stdout.strip()
+    flags = [*login(hosts, machine), "--remote-bin", other, "-o", tmp_path / "run.wsp", "--detach"]
+    run_id = warpsight("record", *flags, *command).stdout.strip()
     other.write_text(other.read_text().replace("login2", "login3"))
-    run = start("fetch", run_id)
+    return run_id
+
+
+def test_ctrl_c_reaches_a_run_from_another_login_node(hosts, tmp_path):
+    run = start("fetch", detach_and_change_login_node(hosts, tmp_path, "sh", "-c", "echo up; exec sleep 60"))
     assert run.stdout.readline() == "up\n"
     run.send_signal(signal.SIGINT)
     assert "another host than login3" in run.communicate(timeout=30)[1] and run.returncode == 130
+
+
+def test_a_login_node_that_falls_silent_gives_what_there_is_and_the_rest_if_it_wakes(hosts, fake, tmp_path):
+    steps = [
+        "launch:tick:5",
+        "sync",
+        "sleep:1000",
+        f"touch:{tmp_path}/up",
+        f"await:{tmp_path}/go",
+        "launch:tick",
+        "sync",
+    ]
+    run_id = detach_and_change_login_node(hosts, tmp_path, SCENARIO, *steps, machine=fake)
+    wait_until((tmp_path / "up").exists)
+    state = hosts.runs()[0] / "state"
+    first = state.read_text()
+    wait_until(lambda: state.read_text() != first)
+    code, pid, watcher, written_ns = first.split()
+    watcher_pid = int(watcher.split(".")[0])
+    os.kill(watcher_pid, signal.SIGSTOP)
+    try:
+        state.write_text(f"{code} {pid} {watcher} {int(written_ns) - 3600 * 10**9}")  # as if an hour ago
+        run = start("fetch", run_id)
+        assert "has probably gone down" in run.communicate(timeout=30)[1] and run.returncode == 137
+        found = summary(tmp_path / "run.wsp")
+        assert calls(found) == {"tick": 5} and not found["complete"]
+    finally:
+        os.kill(watcher_pid, signal.SIGCONT)
+        (tmp_path / "go").touch()
+    warpsight("fetch", run_id)
+    found = summary(tmp_path / f"run-{run_id}.wsp")
+    assert calls(found) == {"tick": 6} and found["complete"] and hosts.runs() == []
 
 
 @pytest.mark.parametrize("shell", ["fish", "zsh", "tcsh"])

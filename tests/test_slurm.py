@@ -13,6 +13,7 @@ import pytest
 from namespaces import WITH_SYSTEM_PROGRAMS, Namespace
 from recording import SCENARIO, calls, warns
 from ssh_hosts import Hosts
+from sweeping import wait_until
 from tracing import WARPSIGHT, summary
 
 
@@ -124,6 +125,24 @@ def test_ctrl_c_ends_the_job_and_keeps_its_data(cluster, fake):
 def test_node_that_cannot_see_warpsight_is_pointed_to_remote_dir(cluster, fake):
     run = cluster.start(WARPSIGHT, "record", "--slurm", "-n1 /unshared/warpsight", "-o", fake.trace, SCENARIO)
     assert "give a --remote-dir" in run.communicate(timeout=50)[1]
+
+
+def test_tasks_that_outlive_their_login_node_keep_their_folder(cluster, fake):
+    flags = ["--slurm", "-n2 -J orphan", "-o", fake.trace, "--detach"]
+    steps = ["launch:tick:5", "sync", "sleep:1000", "print:up", "sleep:60000"]
+    run_id = cluster.start(WARPSIGHT, "record", *flags, SCENARIO, *steps, env=fake.env()).communicate()[0].strip()
+    folder = cluster.folder / "cache/warpsight/runs" / run_id
+    wait_until(lambda: (folder / "stdout").read_text() == "up\n" * 2)
+    _, srun, watcher, _ = (folder / "state").read_text().split()
+    os.kill(int(watcher.split(".")[0]), signal.SIGKILL)
+    os.killpg(int(srun), signal.SIGKILL)
+    run = cluster.start(WARPSIGHT, "fetch", run_id)
+    err = run.communicate(timeout=60)[1]
+    cluster.start("scancel", "--name", "orphan").wait()
+    assert run.returncode == 137 and "was killed there" in err and "may be running still" in err
+    assert calls(summary(fake.trace)) == {"tick": 10} and len(list(folder.glob("task*.parts"))) == 2
+    wait_until(lambda: cluster.start("squeue", "-h").communicate()[0] == "")
+    assert cluster.start(WARPSIGHT, "fetch", "--discard", run_id).wait(60) == 0 and not folder.exists()
 
 
 def test_job_that_is_cancelled_in_the_queue_says_so(cluster, fake):

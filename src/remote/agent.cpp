@@ -13,12 +13,12 @@
 #include "base/text.h"
 #include "format/parts_folder.h"
 #include "remote/channel.h"
+#include "remote/run_state.h"
 
 namespace warpsight::remote {
 namespace {
 
-// The state is rewritten in place, which works on a disk that has since filled.
-constexpr size_t kStateBytes = 400;
+constexpr int kPauseUs = 50'000;
 
 File open_to_write(const std::string& path, int flags) {
   File file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666), path);
@@ -55,16 +55,6 @@ class Result {
 
  private:
   std::vector<std::pair<std::string, Int>> pieces_;
-};
-
-struct State {
-  std::string watcher;
-  Int pid = 0;  // of run.sh, while it runs
-  Int exit_code = -1;
-
-  bool has_ended() const { return exit_code >= 0 || !may_be_running(watcher); }
-  // One name often stands for several login nodes.
-  bool is_on_this_host() const { return watcher.ends_with("." + host_name()); }
 };
 
 // Ctrl-C goes to the whole group, as from a terminal: a shell that waits for a program does not pass it on.
@@ -134,17 +124,25 @@ class Agent {
     unlink((run_ + "/sent.tgz").c_str());
   }
 
-  void write_state(const State& state) const {
-    std::string line = text("{} {} {}", state.exit_code, state.pid, state.watcher);
-    line.resize(kStateBytes, ' ');
-    open_to_write(run_ + "/state", 0).write(line);
+  void write_state(const RunState& state) const { open_to_write(run_ + "/state", 0).write(state.line()); }
+  RunState read_state() const { return RunState::read(run_ + "/state"); }
+
+  // The run goes on where this fails. It must not bring back a state that has been deleted.
+  void show_life(const RunState& state) const {
+    const File file(open((run_ + "/state").c_str(), O_WRONLY | O_CLOEXEC), "");
+    const std::string line = state.line();
+    std::ignore = write(file.descriptor(), line.data(), line.size());
   }
 
-  State read_state() const {
-    const std::string line = read_file(run_ + "/state").value_or("");
-    const std::vector<std::string_view> fields = split(trim(line), ' ');
-    if (fields.size() < 3) return {};
-    return {std::string(fields[2]), parse_int(fields[1]).value_or(0), parse_int(fields[0]).value_or(-1)};
+  bool is_over(const RunState& state) { return state.has_ended() || silence_.is_long(state); }
+
+  // For a watcher on another host, that waits until it writes again or has been silent for long.
+  bool is_running() {
+    for (const RunState first = read_state();; usleep(kPauseUs)) {
+      const RunState state = read_state();
+      if (is_over(state)) return false;
+      if (state.is_on_this_host() || !known(state.written_ns) || state.written_ns != first.written_ns) return true;
+    }
   }
 
   pid_t start_script(const char* name) const {
@@ -161,13 +159,13 @@ class Agent {
   }
 
   void pass_on(Int number) const {
-    const State state = read_state();
+    const RunState state = read_state();
     if (state.is_on_this_host()) return signal_run(state.pid, number);
     if (state.pid > 0) open_to_write(run_ + "/signal", O_TRUNC).write(std::to_string(number));
   }
 
-  // Each second it looks for a signal from another host.
-  int wait_for(pid_t pid) const {
+  // Each second it shows other hosts that it lives, and looks for a signal from them.
+  int wait_for(pid_t pid, const RunState& state) const {
     struct sigaction wake {};
     wake.sa_handler = [](int /*number*/) {};
     sigaction(SIGALRM, &wake, nullptr);
@@ -178,6 +176,7 @@ class Agent {
       alarm(0);
       if (has_ended) return exit_code_of(status);
       if (cause != EINTR) break;
+      show_life(state);
       const std::optional<Int> number = parse_int(read_file(run_ + "/signal").value_or(""));
       if (number && unlink((run_ + "/signal").c_str()) == 0) signal_run(pid, *number);
     }
@@ -192,12 +191,12 @@ class Agent {
     dup2(out.descriptor(), STDOUT_FILENO);
     dup2(err.descriptor(), STDERR_FILENO);
     try {
-      const State running{process_identity(getpid()), start_script("run.sh")};
+      const RunState running{process_identity(getpid()), start_script("run.sh")};
       write_state(running);
       started = File();
-      const int exit_code = wait_for(static_cast<pid_t>(running.pid));
+      const int exit_code = wait_for(static_cast<pid_t>(running.pid), running);
       write_state({running.watcher});
-      wait_for(start_script("after.sh"));
+      wait_for(start_script("after.sh"), {running.watcher});
       write_state({running.watcher, 0, exit_code});
     } catch (const Error&) {
       _exit(1);
@@ -206,7 +205,7 @@ class Agent {
   }
 
   void start() {
-    if (!read_state().has_ended()) return channel_.send({Kind::kDone});
+    if (is_running()) return channel_.send({Kind::kDone});
     unlink((run_ + "/signal").c_str());
     write_state({});
     const File out = open_output(run_ + "/stdout");
@@ -233,16 +232,26 @@ class Agent {
 
   void remark(const std::string& sentence) { channel_.send({Kind::kRemark, {text("warpsight: {}\n", sentence)}}); }
 
+  // The watcher has gone, and what was recorded is still there. Returns whether some of the run may be going on.
+  bool salvage(const RunState& state) {
+    const bool is_silent = !state.has_ended();
+    remark(is_silent ? "The host that ran it gives no sign of life, and has probably gone down. This is what was "
+                       "recorded until then."
+                     : "The run was killed there, as by a restart or a limit on sessions.");
+    const ProgramResult after = run_program(
+        {"sh", run_ + "/after.sh", install_root() + "/bin/warpsight", run_, is_silent ? "silent" : "killed"});
+    channel_.send({Kind::kRemark, {after.err}});
+    return is_silent || after.out.starts_with("keep");
+  }
+
   void follow(Int out_offset, Int err_offset) {
     constexpr int kLongestPauseMs = 50;
-    if (const State state = read_state(); !state.has_ended() && !state.is_on_this_host()) {
-      remark(
-          text("The run is watched by another host than {}. If that one has gone down, its end never comes: the "
-               "data is then in {}.",
-               host_name(), run_));
+    if (const RunState state = read_state(); !state.has_ended() && !state.is_on_this_host()) {
+      remark(text("The run is on another host than {}. If that one has gone down, it takes up to a minute to tell.",
+                  host_name()));
     }
     for (int pause_ms = 0;;) {
-      const bool has_ended = read_state().has_ended();
+      const bool has_ended = is_over(read_state());
       // NFS shows what another host has written only to those who open the file afterwards.
       const bool sent_out = send_block(File::open(run_ + "/stdout"), out_offset, Kind::kStdout);
       const bool sent = send_block(File::open(run_ + "/stderr"), err_offset, Kind::kStderr) || sent_out;
@@ -251,26 +260,19 @@ class Agent {
       if (!channel_.has_input(pause_ms)) continue;
       if (const Message request = channel_.receive(); request.kind == Kind::kSignal) pass_on(request.number(0));
     }
-    Int exit_code = read_state().exit_code;
-    if (exit_code < 0) {
-      // The whole session was killed, or the machine restarted. What was recorded is still there.
-      exit_code = 128 + SIGKILL;
-      remark("The run was killed there, as by a restart or a limit on sessions.");
-      channel_.send(
-          {Kind::kRemark, {run_program({"sh", run_ + "/after.sh", install_root() + "/bin/warpsight", run_}).err}});
-    }
-    Message end{Kind::kExit, {std::to_string(exit_code)}};
+    const RunState state = read_state();
+    Message end{Kind::kExit, {std::to_string(state.exit_code < 0 ? 128 + SIGKILL : state.exit_code)}};
+    if (state.exit_code < 0 && salvage(state)) end.fields.emplace_back("kept");
     for (const std::string& path : list_folder(run_ + "/results")) end.fields.push_back(file_name(path));
     channel_.send(end);
   }
 
   void remove() {
     constexpr int kLooksForEachSignal = 200;
-    constexpr int kPauseUs = 50'000;
     unlink((run_ + "/after.sh").c_str());
     for (const int number : {SIGINT, SIGTERM, SIGKILL}) {
-      if (!read_state().has_ended()) pass_on(number);
-      for (int look = 0; look < kLooksForEachSignal && !read_state().has_ended(); ++look) usleep(kPauseUs);
+      if (!is_over(read_state())) pass_on(number);
+      for (int look = 0; look < kLooksForEachSignal && !is_over(read_state()); ++look) usleep(kPauseUs);
     }
     remove_tree(run_);
     channel_.send({Kind::kDone});
@@ -285,6 +287,7 @@ class Agent {
   std::string home_;
   Channel channel_;
   std::string run_;
+  Silence silence_;
   bool is_new_ = false;
   bool started_ = false;
 };

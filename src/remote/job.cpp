@@ -118,9 +118,19 @@ std::string command_line(const Job& job) {
               shell_join({job.command.begin() + 1, job.command.end()}));
 }
 
+// Nothing is moved from under a run that may be going on: its host may only be cut off, and Slurm's tasks can outlive
+// their srun.
+constexpr const char* kUnseenEnd = R"sh(may_go_on=
+if [ "$3" = silent ] || [ "$3$launcher" = killedsrun ]; then
+  may_go_on=1
+  echo keep
+  [ -z "$launcher" ] || echo 'warpsight: Its Slurm job may be running still: see squeue, and end it with scancel.' >&2
+fi
+)sh";
+
 // The run's folder is deleted once it has been fetched, and the program's own files must not go with it.
 constexpr const char* kKeepFiles =
-    R"sh(if [ -f started ] && [ -n "$(find sent -name __pycache__ -prune -o -type f -newer started -print)" ]; then
+    R"sh(if [ -z "$may_go_on" ] && [ -f started ] && [ -n "$(find sent -name __pycache__ -prune -o -type f -newer started -print)" ]; then
   kept=${PWD%/runs/*}/files/${PWD##*/}
   mkdir -p "${kept%/*}" && mv sent "$kept" || { kept=$PWD/sent; : >results/kept; }
   printf 'warpsight: The program wrote files beside what was sent. They stay there, in %s\n' "$kept" >&2
@@ -140,8 +150,9 @@ if [ $# = 0 ]; then
   [ -e "$trace" ] || echo "warpsight: Nothing was recorded: the run ended before that began.$hint" >&2
   exit
 fi
-if [ $# = 1 ]; then mv "$1" "$trace"; else cat "$@" >joined && mv joined "$trace"; fi || {
+if [ $# = 1 ] && [ -z "$may_go_on" ]; then mv "$1" "$trace"; else cat "$@" >joined && mv joined "$trace"; fi || {
   rm -f joined
+  [ -z "$may_go_on" ] || exit
   count=100000
   for file; do mv "$file" "pieces/$((count += 1)).wsp" || : >results/kept; done
   mv pieces "$trace" || { : >results/kept; exit; }
@@ -182,7 +193,8 @@ std::string Job::run_script() const {
 
 std::string Job::after_script() const {
   if (command.empty()) return "";
-  std::string script = text("warpsight=$1\ncd \"$2\" || exit\n{}", kKeepFiles);
+  std::string script =
+      text("warpsight=$1 launcher={}\ncd \"$2\" || exit\n{}{}", slurm_program(*this), kUnseenEnd, kKeepFiles);
   if (engine != "warpsight")
     return script + text("[ -n \"$(ls results)\" ] || echo 'warpsight: {} wrote no report.' >&2\n", engine);
   script += kJoinTraces;

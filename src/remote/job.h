@@ -31,7 +31,8 @@ struct Job {
   std::vector<std::string> sent;
   bool is_local = false;  // it then starts from the user's own environment
 
-  // Each takes the path of Warpsight and the run's folder as arguments.
+  // Each takes the path of Warpsight and the run's folder as arguments. Where the run's end was not seen, the second
+  // also gets "killed" or "silent", and prints "keep" if something may still be writing to the folder.
   std::string run_script() const;
   std::string after_script() const;
 };
