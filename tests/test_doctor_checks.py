@@ -39,6 +39,20 @@ def test_reordered_gpus_are_joined_by_uuid(pc):
     pc.check("contention").has("ok")
 
 
+@pytest.mark.parametrize(
+    ("result", "status", "detail"),
+    [(4, "ok", "may not open NVML's GPU 0"), (15, "warn", "GPU 0 has fallen off the bus"), (999, "warn", "error 999")],
+)
+def test_a_gpu_that_nvml_counts_and_cannot_open(pc, result, status, detail):
+    pc.fault("gpus=2", f"first-handle={result}").env["CUDA_VISIBLE_DEVICES"] = "1"
+    assert [(gpu["device"], gpu["nvml_index"]) for gpu in pc.result("--no-launch")["gpus"]] == [(0, 1)]
+    pc.check("gpu").has(status, detail)
+
+
+def test_processes_that_nvml_does_not_list_are_not_taken_for_none(pc):
+    pc.fault("no-pids").check("contention").has("ok", "NVML does not list the processes")
+
+
 @pytest.mark.parametrize("chosen", ["", "-1", "3"])
 def test_hidden_gpus(pc, chosen):
     pc.env["CUDA_VISIBLE_DEVICES"] = chosen
@@ -347,6 +361,7 @@ def test_perf_events(pc):
         ([], "nv-hostengine", "warn", "DCGM is running (nv-hostengine, process 44)", "dcgmi profile --pause"),
         (["other-pid=44"], "train.py", "warn", "in use by train.py 44", "CUDA_VISIBLE_DEVICES"),
         (["other-pid=44", "compute-mode=3"], "a", "warn", "one process at a time", "-c DEFAULT"),
+        (["other-pid=44", "mig"], "a", "warn", "only those on your instance", "-mig 0"),
         (["compute-mode=2"], "bash", "fail", "refuse compute work", "-c DEFAULT"),
         (["vgpu"], "bash", "warn", "is a vGPU", "enable_profiling"),
     ],

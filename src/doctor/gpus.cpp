@@ -66,7 +66,7 @@ std::vector<GpuFacts> join_by_uuid(const std::vector<Fact>& cuda, const std::vec
     gpus.push_back(gpu);
   }
   for (size_t index = 0; index < nvml.size(); ++index) {
-    if (joined[index]) continue;
+    if (joined[index] || nvml[index].number("status") > 0) continue;
     gpus.push_back(named_by(nvml[index]));
     gpus.back().nvml_index = static_cast<Int>(index);
     gpus.back().nvml = nvml[index];
@@ -95,7 +95,11 @@ void ask_libraries(DriverFacts& driver, const SystemFiles& files, Int limit_ns) 
   if (driver.result == kCudaWorks || driver.result == kCudaNoDevice) {
     driver.cuda = Version::of_cuda(value_or(cuda.first("version").number("cuda"), 0));
   }
-  driver.gpus = join_by_uuid(cuda.all("gpu"), nvml.all("gpu"));
+  const std::vector<Fact> counted = nvml.all("gpu");
+  driver.gpus = join_by_uuid(cuda.all("gpu"), counted);
+  for (Int index = 0; index < std::ssize(counted); ++index) {
+    if (const Int status = counted[index].number("status"); status > 0) driver.unopened[index] = status;
+  }
 }
 
 }  // namespace

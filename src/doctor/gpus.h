@@ -1,6 +1,7 @@
 // The driver and its GPUs, as CUDA, NVML, the kernel module and the PCI bus each tell of them.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,7 @@ struct DriverFacts {
   Version cuda;                // the newest that it supports
 
   std::vector<GpuFacts> gpus;            // those that CUDA sees first, in its order
+  std::map<Int, Int> unopened;           // NVML's error, by its number, for each GPU that it counts and can't open
   std::vector<std::string> pci_devices;  // addresses of NVIDIA's GPUs on the bus
   std::vector<Version> pci_generations;  // their architectures' lowest capabilities, each once, in rising order
 

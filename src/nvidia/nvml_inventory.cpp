@@ -59,7 +59,7 @@ std::vector<std::string> mig_uuids(const Queries& nvml, Handle device) {
   return uuids;
 }
 
-std::vector<Int> compute_pids(const Queries& nvml, Handle device) {
+std::optional<std::vector<Int>> compute_pids(const Queries& nvml, Handle device) {
   std::vector<ProcessUse> processes(kMostProcesses);
   unsigned count = kMostProcesses;
   if (nvml.call("nvmlDeviceGetComputeRunningProcesses_v2", device, &count, processes.data()) != 0) return {};
@@ -71,7 +71,8 @@ std::vector<Int> compute_pids(const Queries& nvml, Handle device) {
 NvmlGpu describe(const Queries& nvml, unsigned index) {
   NvmlGpu gpu;
   Handle device = nullptr;
-  if (nvml.call("nvmlDeviceGetHandleByIndex_v2", index, &device) != 0) return gpu;
+  gpu.status = nvml.call("nvmlDeviceGetHandleByIndex_v2", index, &device);
+  if (gpu.status != 0) return gpu;
   gpu.name = nvml.words("nvmlDeviceGetName", device);
   gpu.uuid = nvml.words("nvmlDeviceGetUUID", device);
   if (int major = 0, minor = 0; nvml.call("nvmlDeviceGetCudaComputeCapability", device, &major, &minor) == 0) {

@@ -1,6 +1,7 @@
 // What NVML says of the machine's GPUs. It lists them all, in its own order, whatever CUDA_VISIBLE_DEVICES holds.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 namespace warpsight {
 
 struct NvmlGpu {
+  int status = 0;  // NVML also counts GPUs that it can't open, and then nothing else is known
   std::string name, uuid;
   Int major = kUnknown, minor = kUnknown;
   Int memory_bytes = kUnknown, used_bytes = kUnknown;
@@ -18,7 +20,7 @@ struct NvmlGpu {
   bool mig = false;
   bool virtual_gpu = false;
   std::vector<std::string> mig_uuids;
-  std::vector<Int> compute_pids;
+  std::optional<std::vector<Int>> compute_pids;  // under MIG, those of all instances
 };
 
 struct NvmlInventory {

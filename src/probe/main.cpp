@@ -51,8 +51,9 @@ void describe_nvml() {
   Answer("init").add("result", inventory.status).add("driver", inventory.driver_version);
   for (const NvmlGpu& gpu : inventory.gpus) {
     std::string pids;
-    for (const Int pid : gpu.compute_pids) pids += text("{} ", pid);
+    for (const Int pid : gpu.compute_pids.value_or(std::vector<Int>{})) pids += text("{} ", pid);
     Answer("gpu")
+        .add("status", gpu.status)
         .add("name", gpu.name)
         .add("uuid", gpu.uuid)
         .add("major", gpu.major)
@@ -66,6 +67,7 @@ void describe_nvml() {
         .add("mig", gpu.mig)
         .add("mig_uuids", join(gpu.mig_uuids, " "))
         .add("virtual", gpu.virtual_gpu)
+        .add("lists_pids", gpu.compute_pids.has_value())
         .add("pids", pids);
   }
 }

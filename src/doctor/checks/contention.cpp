@@ -45,6 +45,7 @@ void check_sharing(const Survey& survey, const GpuFacts& gpu, Check& check) {
   const Fix wait{Who::kYou,
                  "Wait for them, or pick a free GPU with CUDA_VISIBLE_DEVICES. This shows which is free:",
                  {"nvidia-smi"}};
+  if (gpu.mig()) return check.warn(detail + ": only those on your instance will be in your times.", wait);
   if (mode != kComputeExclusive) return check.warn(detail + ": their work will be in your times and counters.", wait);
   check.warn(detail + ", and admits one process at a time.", wait);
   check.also(share);
@@ -87,9 +88,12 @@ void check_contention(const Survey& survey, Check& check) {
   }
   if (!check.details.empty()) return;
   if (survey.driver.gpus.empty()) return check.skip("There is no GPU to contend for.");
-  check.note(known(survey.driver.gpus.front().nvml_index)
+  const GpuFacts& first = survey.driver.gpus.front();
+  if (!known(first.nvml_index))
+    return check.note("No MPS or DCGM is running. NVML, which knows the rest, gave no answer.");
+  check.note(first.nvml.number("lists_pids") == 1
                  ? "No MIG, MPS, DCGM or other process is in the way."
-                 : "No MPS or DCGM is running. NVML, which knows the rest, gave no answer.");
+                 : "No MIG, MPS or DCGM is in the way. NVML does not list the processes on this GPU.");
 }
 
 }  // namespace warpsight::setup

@@ -81,9 +81,21 @@ void explain_none(const Survey& survey, Check& check) {
   }
 }
 
-}  // namespace
+void describe_unopened(const Survey& survey, Check& check) {
+  constexpr Int kNoPermission = 4;
+  constexpr Int kLost = 15;
+  for (const auto& [index, status] : survey.driver.unopened) {
+    if (status == kNoPermission) {
+      check.note(text("This user may not open NVML's GPU {}.", index));
+      continue;
+    }
+    check.warn(text("NVML's GPU {} {}.", index,
+                    status == kLost ? "has fallen off the bus" : text("can't be opened (NVML error {})", status)),
+               {machine_owner(survey.host), "The kernel's log says why:", {"sudo dmesg | grep NVRM"}});
+  }
+}
 
-void check_gpu(const Survey& survey, Check& check) {
+void describe_opened(const Survey& survey, Check& check) {
   const DriverFacts& driver = survey.driver;
   if (driver.gpus.empty() && survey.host.wsl == 2 && driver.may_be_in_windows)
     return check.skip("WSL's files do not list its GPUs.");
@@ -91,6 +103,13 @@ void check_gpu(const Survey& survey, Check& check) {
   if (driver.result == kCudaNoDevice || driver.result == kCudaInvalidDevice) return explain_hidden(survey, check);
   check.note(tally(driver.usable_gpus()) + ".");
   if (driver.works()) describe_numbering(driver, check);
+}
+
+}  // namespace
+
+void check_gpu(const Survey& survey, Check& check) {
+  describe_opened(survey, check);
+  describe_unopened(survey, check);
 }
 
 }  // namespace warpsight::setup

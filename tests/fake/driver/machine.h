@@ -3,7 +3,8 @@
 //   capability=NN  their compute capability, such as 70
 //   init=N         cuInit's result
 //   init-hangs, init-crashes, launch-hangs, context=N (the result of making one)
-//   mig, mig-empty, other-pid=N (on GPU 0), compute-mode=N, vgpu, nvml-init=N and nvml-driver=BRANCH script NVML.
+//   mig, mig-empty, other-pid=N (on GPU 0), compute-mode=N, vgpu, nvml-init=N, nvml-driver=BRANCH,
+//   no-pids and first-handle=N (the result of opening GPU 0) script NVML.
 // Each PTX module that is loaded is written to the folder FAKE_CUDA_MODULES, where that is set.
 #pragma once
 

@@ -8,6 +8,7 @@ namespace {
 
 using Handle = std::uintptr_t;
 constexpr Handle kMigInstance = 0x100;
+constexpr int kNotSupported = 3;
 constexpr int kNotFound = 6;
 
 struct ProcessUse {
@@ -29,7 +30,11 @@ extern "C" {
 int nvmlInit_v2() { return static_cast<int>(fake::fault("nvml-init")); }
 int nvmlShutdown() { return 0; }
 int nvmlDeviceGetCount_v2(unsigned* count) { return give(count, fake::gpu_count()); }
-int nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* device) { return give(device, index + 1); }
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* device) {
+  const auto failure = static_cast<int>(fake::fault("first-handle"));
+  return index == 0 && failure != 0 ? failure : give(device, index + 1);
+}
 
 int nvmlSystemGetDriverVersion(char* version, unsigned size) {
   const auto branch = static_cast<int>(fake::fault("nvml-driver"));
@@ -72,6 +77,7 @@ int nvmlDeviceGetMigDeviceHandleByIndex(Handle device, unsigned slot, Handle* in
 }
 
 int nvmlDeviceGetComputeRunningProcesses_v2(Handle device, unsigned* count, ProcessUse* processes) {
+  if (fake::fault("no-pids") != 0) return kNotSupported;
   processes[0] = {static_cast<unsigned>(fake::fault("other-pid"))};
   return give(count, device == 1 && processes[0].pid != 0 ? 1 : 0);
 }
