@@ -56,3 +56,13 @@ def test_beside_counters_it_gives_the_sensors_and_says_so(fake):
 
 def test_cupti_12_6_gets_the_shorter_struct_that_it_knows(fake):
     assert set(series(fake.summary("launch:tick:1:20000 sync", "--gpu-metrics", faults="version=24"))) >= ACTIVITY
+
+
+def test_sampling_goes_on_after_the_hardware_buffer_overflows(fake):
+    found = fake.summary("launch:tick sync sleep:300", "--gpu-metrics", faults="pm-overflow")
+    assert warns(found, "Some GPU samples were lost") and not warns(found, "end early")
+    assert set(series(found)) >= ACTIVITY
+
+
+def test_a_gpu_that_is_sampled_already_is_called_busy(fake):
+    assert warns(fake.summary("launch:tick sync", "--gpu-metrics", faults="pm-taken"), "holds the GPU's counters")

@@ -43,6 +43,12 @@ CUfunction function_named(const std::string& name) {
 
 #define FROM_CUPTI(name) reinterpret_cast<decltype(&(name))>(dlsym(dlopen("libcupti.so.13", RTLD_NOW), #name))
 
+// For what is deprecated, or is in the stand-in only where it has counters.
+template <typename... Arguments>
+void call_driver(const char* name, Arguments... arguments) {
+  check(reinterpret_cast<CUresult (*)(Arguments...)>(dlsym(RTLD_DEFAULT, name))(arguments...));
+}
+
 std::atomic<std::int64_t> own_records = 0;
 
 void lend_buffer(std::uint8_t** buffer, size_t* size, size_t* most_records) {
@@ -97,6 +103,22 @@ void launch_too_large() {
   std::uint64_t duration_ns = 0;
   void* arguments[] = {&duration_ns};
   cuLaunchKernel(function_named("too_large"), 1, 1, 1, 4096, 1, 1, 0, nullptr, arguments, nullptr);
+}
+
+void launch_the_old_way(const std::string& name) {
+  use_gpu();
+  call_driver("cuLaunchGrid", function_named(name), 1, 1);
+}
+
+void let_gpu_update([[maybe_unused]] CUgraph graph) {
+#if CUDA_VERSION >= 12040
+  CUgraphNode node = nullptr;
+  size_t count = 1;
+  call_driver("cuGraphGetNodes", graph, &node, &count);
+  CUkernelNodeAttrValue value{};
+  value.deviceUpdatableKernelNode.deviceUpdatable = 1;
+  call_driver("cuGraphKernelNodeSetAttribute", node, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value);
+#endif
 }
 
 void copy_both_ways(size_t bytes) {

@@ -19,6 +19,10 @@ void reset_gpu();
 // The kernel named "fault" writes to address 0.
 void launch(const std::string& name, std::int64_t count, std::uint64_t duration_ns, CUstream stream);
 void launch_too_large();
+// With no block shape or argument, so only for the stand-in.
+void launch_the_old_way(const std::string& name);
+// Makes the graph's one node device-updatable.
+void let_gpu_update(CUgraph graph);
 // Allocates, uploads, sets, downloads and frees.
 void copy_both_ways(size_t bytes);
 void touch_managed(size_t bytes);

@@ -85,10 +85,26 @@ void run_steps(const Step& step) {
   }
 }
 
-void end_capture() {
+// beside-old:OLD_LAUNCHES:LAUNCHES has a second thread use cuLaunchGrid meanwhile.
+void launch_beside_old(const Step& step) {
+  const std::jthread other([&] {
+    for (std::int64_t done = 0; done < step.number(1); ++done, sleep_ms(1)) launch_the_old_way("old");
+  });
+  launch("new", step.number(2), 5'000'000, stream);
+}
+
+// end-capture:updatable and end-capture:launchable give the GPU those rights over the graph.
+void end_capture(const Step& step) {
+  constexpr unsigned kDeviceLaunch = 4;
   CUgraph captured = nullptr;
   check(cuStreamEndCapture(stream, &captured));
-  check(cuGraphInstantiateWithFlags(&graph, captured, 0));
+  if (step.rest == "updatable") let_gpu_update(captured);
+  check(cuGraphInstantiateWithFlags(&graph, captured, step.rest == "launchable" ? kDeviceLaunch : 0));
+}
+
+void end_capture_on_wrong_thread() {
+  CUgraph captured = nullptr;
+  std::thread([&] { cuStreamEndCapture(stream, &captured); }).join();
 }
 
 void push_registered(const char* name) {
@@ -116,6 +132,7 @@ const std::map<std::string, std::function<void(const Step&)>> kSteps = {
     {"pace", launch_at_a_pace},
     {"steps", run_steps},
     {"threads", launch_on_threads},  // threads:THREADS:LAUNCHES
+    {"beside-old", launch_beside_old},
     {"too-large", [](const Step&) { launch_too_large(); }},
     {"copy", [](const Step& step) { copy_both_ways(step.number(1)); }},
     {"managed", [](const Step& step) { touch_managed(step.number(1)); }},
@@ -123,7 +140,8 @@ const std::map<std::string, std::function<void(const Step&)>> kSteps = {
     {"sync", [](const Step&) { check(cuCtxSynchronize()); }},
     {"reset", [](const Step&) { reset_gpu(); }},
     {"capture", [](const Step&) { check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL)); }},
-    {"end-capture", [](const Step&) { end_capture(); }},
+    {"end-capture", end_capture},
+    {"fail-to-end-capture", [](const Step&) { end_capture_on_wrong_thread(); }},
     {"replay",
      [](const Step& step) {
        for (std::int64_t done = 0; done < step.number(1, 1); ++done) check(cuGraphLaunch(graph, stream));

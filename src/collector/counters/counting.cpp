@@ -105,6 +105,8 @@ class Counting : public Extension {
     gate_.enter();
     in_progress = {CallInProgress::Hold::kEntered};
     if (!is_counting() || gate_.is_capturing() || call.context == nullptr) return;
+    if (role == CallRole::kOtherLaunch)
+      return shop_.warn(text("No counters for kernels that are launched with {}.", call.functionName));
     ContextCounter& counter = counter_for(call);
     Launch launch = launch_of(role, call);
     launch.correlation = shop_.tracer.translator().correlations().widen(call.correlationId);
@@ -167,6 +169,7 @@ class Counting : public Extension {
       case CallRole::kCaptureEnd: return ends_capture(role, result) ? gate_.end_capture() : void();
       case CallRole::kKernelLaunch:
       case CallRole::kExtendedLaunch:
+      case CallRole::kOtherLaunch:
       case CallRole::kGraphLaunch: return after_launch(result);
       default:
         if (result == CUDA_SUCCESS && (is_counting() || role == CallRole::kGraphDestroy))

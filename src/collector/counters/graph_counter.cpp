@@ -10,6 +10,10 @@ using Verdict = LaunchFilter::Verdict;
 void GraphCounter::on_graph_call(CallRole role, const CUpti_CallbackData& call) {
   CUgraphExec executable = executable_of(role, call);
   const std::lock_guard lock(mutex_);
+  if (cuuint64_t flags = 0; role == CallRole::kInstantiate) {
+    shop_.driver.executable_flags(executable, &flags);
+    has_device_graph_ |= (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0;
+  }
   if (role == CallRole::kGraphDestroy) {
     graphs_.erase(executable);
   } else if (role != CallRole::kGraphChange) {
@@ -35,6 +39,9 @@ GraphCounter::Wanted GraphCounter::consider(ContextCounter& counter, CUgraphExec
   Wanted wanted;
   bool may_be_wanted_later = false;
   try {
+    if (has_device_graph_) {
+      throw Error("the program launches graphs from the GPU", "Run those kernels outside a graph to count them.");
+    }
     for (UnrolledNode& node : graph.nodes(counter.context())) {
       if (!node.transfer && node.subject == nullptr) node.subject = counter.subject_of(node.launch.key);
       if (node.subject != nullptr && node.subject->may_wait) {

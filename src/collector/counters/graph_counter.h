@@ -29,6 +29,8 @@ class GraphCounter {
   LaunchGate& gate_;
   std::mutex mutex_;
   std::map<CUgraphExec, std::shared_ptr<UnrolledGraph>> graphs_;
+  // A kernel can launch a graph only from inside one, and nothing tells which kernels do.
+  bool has_device_graph_ = false;
   // Never destroyed: each goes with its context.
   std::map<const ContextCounter*, Executable> stand_ins_;
 };

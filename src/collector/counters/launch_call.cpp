@@ -31,6 +31,8 @@ CallRole role_of(std::string_view function) {
   if (function == "cuLaunchKernel" || function == "cuLaunchCooperativeKernel") return CallRole::kKernelLaunch;
   if (function == "cuLaunchKernelEx") return CallRole::kExtendedLaunch;
   if (function == "cuGraphLaunch") return CallRole::kGraphLaunch;
+  if (function.starts_with("cuLaunchHostFunc")) return CallRole::kNone;
+  if (function.starts_with("cuLaunch") || function.starts_with("cuGraphLaunch")) return CallRole::kOtherLaunch;
   if (function.starts_with("cuGraphInstantiate")) return CallRole::kInstantiate;
   if (function == "cuGraphExecUpdate") return CallRole::kGraphUpdate;
   if (function == "cuGraphExecDestroy") return CallRole::kGraphDestroy;
@@ -53,13 +55,14 @@ std::vector<CallRole> listen_to_launches(const Cupti& cupti, CUpti_SubscriberHan
 
 bool ends_capture(CallRole role, CUresult result) {
   if (role == CallRole::kCaptureBegin) return result != CUDA_SUCCESS;
-  // These two leave a capture open, or find none.
-  return role == CallRole::kCaptureEnd && result != CUDA_ERROR_STREAM_CAPTURE_UNMATCHED &&
-         result != CUDA_ERROR_ILLEGAL_STATE;
+  // Any other failure may have left it open, and waiting for the GPU would then break it.
+  return role == CallRole::kCaptureEnd && (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+                                           result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
 }
 
 Launch launch_of(CallRole role, const CUpti_CallbackData& call) {
   Launch launch;
+  if (role == CallRole::kOtherLaunch) return launch;
   if (role == CallRole::kExtendedLaunch) {
     launch = extended_launch(call);
   } else if (role == CallRole::kGraphLaunch) {

@@ -32,6 +32,7 @@ enum class CallRole {
   kKernelLaunch,
   kExtendedLaunch,
   kGraphLaunch,
+  kOtherLaunch,  // such as cuLaunchGrid, whose parameters do not hold its shape: held up, and never counted
   kInstantiate,
   kGraphUpdate,  // from another graph
   kGraphChange,  // of one node
@@ -40,19 +41,20 @@ enum class CallRole {
   kCaptureEnd,
 };
 
-// By its name without suffixes, so that a later driver's new way to change a graph is not missed.
+// By its name without suffixes, so that a later driver's new way to launch or to change a graph is not missed.
 CallRole role_of(std::string_view function);
 
 // Enables the callback of each driver call that has a role, and returns the roles by callback id.
 std::vector<CallRole> listen_to_launches(const Cupti& cupti, CUpti_SubscriberHandle subscriber,
                                          const ApiFunctions& functions);
 constexpr bool is_launch(CallRole role) {
-  return role == CallRole::kKernelLaunch || role == CallRole::kExtendedLaunch || role == CallRole::kGraphLaunch;
+  return role == CallRole::kKernelLaunch || role == CallRole::kExtendedLaunch || role == CallRole::kGraphLaunch ||
+         role == CallRole::kOtherLaunch;
 }
 // Whether a call that has returned leaves one capture fewer than there were, or were about to be.
 bool ends_capture(CallRole role, CUresult result);
 
-// Without its correlation.
+// Without its correlation. Empty for kOtherLaunch.
 Launch launch_of(CallRole role, const CUpti_CallbackData& call);
 // The executable graph that a call launches, changes, destroys or has made.
 CUgraphExec executable_of(CallRole role, const CUpti_CallbackData& call);

@@ -1,5 +1,6 @@
 #include "collector/counters/unrolled_graph.h"
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <set>
@@ -49,10 +50,32 @@ CUresult UnrolledNode::run(const CountingDriver& driver, CUstream stream) {
 
 UnrolledGraph::UnrolledGraph(const CountingDriver& driver, const Cupti& cupti, CUgraph graph)
     : driver_(driver), cupti_(cupti) {
+  is_updatable_ = has_updatable_node(graph);
+  if (is_updatable_) return;
   if (CUgraph copy = nullptr; driver.clone_graph(&copy, graph) == CUDA_SUCCESS) copy_ = owned(driver, copy);
 }
 
+// Of the original, since a copy need not keep that attribute.
+bool UnrolledGraph::has_updatable_node(CUgraph graph) const {
+  size_t count = 0;
+  driver_.graph_nodes(graph, nullptr, &count);
+  std::vector<CUgraphNode> nodes(count);
+  if (count == 0 || driver_.graph_nodes(graph, nodes.data(), &count) != CUDA_SUCCESS) return false;
+  return std::any_of(nodes.begin(), nodes.end(), [this](CUgraphNode node) {
+    CUgraphNodeType type{};
+    if (driver_.node_type(node, &type) != CUDA_SUCCESS) return false;
+    if (CUgraph child = nullptr; type == CU_GRAPH_NODE_TYPE_GRAPH) {
+      return driver_.child_graph(node, &child) == CUDA_SUCCESS && has_updatable_node(child);
+    }
+    CUlaunchAttributeValue value{};
+    return type == CU_GRAPH_NODE_TYPE_KERNEL &&
+           driver_.node_attribute(node, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value) == CUDA_SUCCESS &&
+           value.deviceUpdatableKernelNode.deviceUpdatable != 0;
+  });
+}
+
 std::vector<UnrolledNode>& UnrolledGraph::nodes(CUcontext context) {
+  refuse_unless(!is_updatable_, "kernels may change its nodes");
   refuse_unless(copy_ != nullptr, "it has nodes that can't be copied, such as conditions or allocations");
   refuse_unless(!is_changed_, "the program changes its nodes one by one after instantiating it");
   if (context_ == nullptr) add_nodes(copy_.get(), context_ = context);

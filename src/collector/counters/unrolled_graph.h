@@ -42,6 +42,7 @@ class UnrolledGraph {
   bool is_finished = false;  // nothing more is wanted from it
 
  private:
+  bool has_updatable_node(CUgraph graph) const;
   void add_nodes(CUgraph graph, CUcontext context);
   std::vector<CUgraphNode> in_order(CUgraph graph) const;
   UnrolledNode kernel_of(CUgraphNode node, CUcontext context) const;
@@ -53,6 +54,7 @@ class UnrolledGraph {
   CUcontext context_ = nullptr;
   std::vector<UnrolledNode> nodes_;
   bool is_changed_ = false;
+  bool is_updatable_ = false;  // from the GPU, with no call that would show it
 };
 
 // An empty graph to launch in place of an unrolled one. The driver reads a launch's parameters after the callback has

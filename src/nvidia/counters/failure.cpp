@@ -41,6 +41,8 @@ CounterFailure::CounterFailure(Cause cause, const std::string& detail)
 const char* CounterFailure::word() const { return wording(cause_).word; }
 
 CounterFailure::Cause CounterFailure::cause_of(CUptiResult result) {
+  constexpr int kInvalidChipName = 46;  // in the headers from CUDA 13.0
+  if (static_cast<int>(result) == kInvalidChipName) return Cause::kUnsupported;
   switch (result) {
     case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
     case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES: return Cause::kDenied;

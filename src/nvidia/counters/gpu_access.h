@@ -46,6 +46,7 @@ struct CountingDriver {
   DriverCall<decltype(cuGraphDestroy)> destroy_graph{library, "cuGraphDestroy"};
   DriverCall<decltype(cuGraphInstantiateWithFlags)> instantiate{library, "cuGraphInstantiateWithFlags"};
   DriverCall<decltype(cuGraphExecDestroy)> destroy_executable{library, "cuGraphExecDestroy"};
+  DriverCall<decltype(cuGraphExecGetFlags)> executable_flags{library, "cuGraphExecGetFlags"};
   DriverCall<decltype(cuGraphLaunch)> launch_graph{library, "cuGraphLaunch"};
   DriverCall<decltype(cuGraphGetNodes)> graph_nodes{library, "cuGraphGetNodes"};
   DriverCall<CUresult(CUgraph, CUgraphNode*, CUgraphNode*, CUgraphEdgeData*, size_t*)> graph_edges{

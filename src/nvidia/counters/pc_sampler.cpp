@@ -86,7 +86,11 @@ std::vector<StallSample> PcSampler::stop() {
     CUpti_PCSamplingGetDataParams request{.ctx = context_.get(), .pcSamplingData = &taken_.data};
     const CUptiResult result = api_.pc_data.attempt(request);
     has_overflowed_ |= result == CUPTI_ERROR_OUT_OF_MEMORY || taken_.data.hardwareBufferFull != 0;
-    if (result != CUPTI_SUCCESS) break;
+    if (result == CUPTI_ERROR_OUT_OF_MEMORY) break;
+    api_.pc_data.check(result);
+    // A few that are dropped leave the shares of the rest as they are.
+    has_overflowed_ |= taken_.data.droppedSamples > taken_.data.totalSamples / 2;
+    // The names are ours to free only once all records are done with. Activity records share them, so that is at exit.
     for (const CUpti_PCSamplingPCData& place : std::span(taken_.places).first(taken_.data.totalNumPcs)) {
       for (const CUpti_PCSamplingStallReason& stall : std::span(place.stallReason, place.stallReasonCount)) {
         const auto name = reason_names_.find(std::uint32_t{stall.pcSamplingStallReasonIndex});

@@ -26,7 +26,7 @@ class PcSampler {
   void start();
   // Only once the sampled work has finished.
   std::vector<StallSample> stop();
-  // Whether the last stop() lacked samples, because the hardware's buffer was full.
+  // Whether the last stop() lacked samples, because the hardware's buffer was full or it dropped most of them.
   bool has_overflowed() const { return has_overflowed_; }
 
  private:

@@ -13,14 +13,22 @@ constexpr Int kLongestPauseNs = 400'000'000;
 constexpr Int kFewestSamples = 64;
 constexpr std::uint32_t kFirstWithAppendMode = 26;  // CUPTI 12.8
 
+CUpti_PmSampling_Object* enable(const ProfilerApi& api, size_t device) {
+  CUpti_PmSampling_Enable_Params request{.deviceIndex = device};
+  const CUptiResult result = api.pm_enable.attempt(request);
+  if (result == CUPTI_ERROR_INVALID_OPERATION) {
+    throw CounterFailure(CounterFailure::Cause::kBusy, "PM sampling is enabled already");
+  }
+  api.pm_enable.check(result);
+  return request.pPmSamplingObject;
+}
+
 }  // namespace
 
 PmSampler::PmSampler(const ProfilerApi& api, const Chip& chip, size_t device, SharedConfig config, Int interval_ns)
-    : api_(api),
-      chip_(chip),
-      config_(std::move(config)),
-      sampler_(api.pm_enable({.deviceIndex = device}).pPmSamplingObject,
-               [&api](auto* sampler) { api.pm_disable.regardless({.pPmSamplingObject = sampler}); }) {
+    : api_(api), chip_(chip), config_(std::move(config)), sampler_(enable(api, device), [&api](auto* sampler) {
+        api.pm_disable.regardless({.pPmSamplingObject = sampler});
+      }) {
   // These chips can only count cycles of their system clock, which runs at roughly 1 GHz.
   const bool has_timer = !chip.name().starts_with("TU") && chip.name() != "GA100";
   const auto& configure =
@@ -45,8 +53,12 @@ PmSampler::PmSampler(const ProfilerApi& api, const Chip& chip, size_t device, Sh
 bool PmSampler::drain(const Visit& visit) {
   auto* sampler = sampler_.get();
   api_.pm_clear_data({.pPmSamplingObject = sampler, .counterDataSize = data_.size(), .pCounterData = data_.data()});
-  const auto decoded = api_.pm_decode(
-      {.pPmSamplingObject = sampler, .pCounterDataImage = data_.data(), .counterDataImageSize = data_.size()});
+  CUpti_PmSampling_DecodeData_Params decoded{
+      .pPmSamplingObject = sampler, .pCounterDataImage = data_.data(), .counterDataImageSize = data_.size()};
+  const CUptiResult result = api_.pm_decode.attempt(decoded);
+  // That is how it says that the hardware's buffer has overflowed.
+  if (result == CUPTI_ERROR_OUT_OF_MEMORY) return false;
+  api_.pm_decode.check(result);
   const size_t count =
       api_.pm_data_info({.pCounterDataImage = data_.data(), .counterDataImageSize = data_.size()}).numCompletedSamples;
   for (size_t index = 0; index < count; ++index) {

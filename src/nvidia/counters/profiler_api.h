@@ -37,6 +37,7 @@ class ProfilerCall;
 template <typename Parameters>
 class ProfilerCall<CUptiResult(Parameters*)> : UntypedCall {
  public:
+  using UntypedCall::check;
   using UntypedCall::UntypedCall;
 
   CUptiResult attempt(Parameters& parameters) const {

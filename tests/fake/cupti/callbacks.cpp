@@ -27,6 +27,7 @@ const char* driver_call_name(CUpti_CallbackId id) {
     NAMED(cuDevicePrimaryCtxRetain);
     NAMED(cuGraphInstantiateWithFlags);
     NAMED(cuGraphLaunch);
+    NAMED(cuLaunchGrid);
     NAMED(cuLaunchKernel);
     NAMED(cuMemAllocManaged);
     NAMED(cuMemAlloc_v2);

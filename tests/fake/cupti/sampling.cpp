@@ -17,6 +17,7 @@ bool pc_has_claimed = false;
 const char* sampled_kernel = nullptr;
 
 Counted next_sample;
+bool has_overflowed = false;
 
 }  // namespace
 }  // namespace fake
@@ -63,6 +64,7 @@ CUptiResult cuptiPCSamplingStop(CUpti_PCSamplingStopParams* /*call*/) {
 
 CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams* call) {
   if (fake::fault("samples-overflow") != 0) return CUPTI_ERROR_OUT_OF_MEMORY;
+  if (fake::fault("samples-fail") != 0) return CUPTI_ERROR_UNKNOWN;
   auto& data = *static_cast<CUpti_PCSamplingData*>(call->pcSamplingData);
   CUpti_PCSamplingPCData& place = data.pPcData[0];
   place.functionName = const_cast<char*>(std::exchange(fake::sampled_kernel, nullptr));
@@ -70,12 +72,14 @@ CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams* call) {
   place.stallReasonCount = std::size(fake::kReasons);
   for (std::uint32_t index = 0; index < place.stallReasonCount; ++index) place.stallReason[index] = {index, 100};
   data.totalNumPcs = place.functionName != nullptr && !fake::has_counted ? 1 : 0;
+  data.droppedSamples = data.totalNumPcs * fake::fault("samples-dropped");
+  data.totalSamples = data.totalNumPcs * 100 + data.droppedSamples;
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiPmSamplingEnable(CUpti_PmSampling_Enable_Params* call) {
   call->pPmSamplingObject = reinterpret_cast<CUpti_PmSampling_Object*>(&fake::next_sample);
-  return fake::claim_hardware();
+  return fake::fault("pm-taken") != 0 ? CUPTI_ERROR_INVALID_OPERATION : fake::claim_hardware();
 }
 
 CUptiResult cuptiPmSamplingDisable(CUpti_PmSampling_Disable_Params* /*call*/) {
@@ -109,6 +113,10 @@ CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params* call) 
   for (fake::Counted& next = fake::next_sample; next.start_ns + next.duration_ns < fake::now_ns();) {
     samples.push_back(next);
     next.start_ns += next.duration_ns;
+  }
+  if (fake::fault("pm-overflow") != 0 && !std::exchange(fake::has_overflowed, true)) {
+    call->overflow = 1;
+    return CUPTI_ERROR_OUT_OF_MEMORY;
   }
   fake::store(samples, call->pCounterDataImage, call->counterDataImageSize);
   const bool fitted = fake::count_in(call->pCounterDataImage) == samples.size();

@@ -58,6 +58,8 @@ CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
 CUresult cuGraphClone(CUgraph* copy, CUgraph graph) {
   if (fake::fault("conditional-graph") != 0) return CUDA_ERROR_NOT_SUPPORTED;
   *copy = new CUgraph_st(*graph);
+  // The header says that this attribute can't be copied from node to node.
+  for (CUgraphNode_st& node : (*copy)->nodes) node.is_device_updatable = 0;
   return CUDA_SUCCESS;
 }
 
@@ -104,7 +106,20 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* l
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphKernelNodeGetAttribute(CUgraphNode /*node*/, CUkernelNodeAttrID /*id*/, CUkernelNodeAttrValue* value) {
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID id, CUkernelNodeAttrValue* value) {
   *value = {};
+  if (id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
+    value->deviceUpdatableKernelNode.deviceUpdatable = node->is_device_updatable;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id, const CUkernelNodeAttrValue* value) {
+  if (id != CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE) return CUDA_ERROR_INVALID_VALUE;
+  node->is_device_updatable = value->deviceUpdatableKernelNode.deviceUpdatable;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t* flags) {
+  *flags = executable->flags;
   return CUDA_SUCCESS;
 }

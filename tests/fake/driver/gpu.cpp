@@ -17,6 +17,7 @@ struct CUstream_st {
   std::array<std::uint64_t, 1024> queue{};
   std::size_t queued = 0;
   CUgraph capture = nullptr;
+  std::thread::id capturer;
 };
 
 namespace fake {
@@ -147,23 +148,26 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
   const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2);
   const std::lock_guard lock(fake::gpu().mutex);
   stream->capture = &fake::gpu().graphs.emplace_back();
+  stream->capturer = std::this_thread::get_id();
   return CUDA_SUCCESS;
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
-  const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture);
+  fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture);
   const std::lock_guard lock(fake::gpu().mutex);
+  if (stream->capturer != std::this_thread::get_id()) return call.result = CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
   *graph = std::exchange(stream->capture, nullptr);
   return CUDA_SUCCESS;
 }
 
 // As the real driver does, it gives the executable graph nodes of its own.
-CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
-  const cuGraphInstantiateWithFlags_params parameters{executable, graph};
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long flags) {
+  const cuGraphInstantiateWithFlags_params parameters{executable, graph, flags};
   const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags, &parameters);
   {
     const std::lock_guard lock(fake::gpu().mutex);
     *executable = &fake::gpu().executables.emplace_back();
+    (*executable)->flags = flags;
   }
   for (CUgraphNode_st& original : graph->nodes) {
     CUgraphNode_st& copy = (*executable)->nodes.emplace_back(original);

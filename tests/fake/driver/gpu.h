@@ -80,8 +80,11 @@ std::int64_t fault(const char* name);
 struct CUgraphNode_st {
   fake::Work work;
   CUDA_HOST_NODE_PARAMS on_host{};
+  int is_device_updatable = 0;
 };
 struct CUgraph_st {
   std::deque<CUgraphNode_st> nodes;
 };
-struct CUgraphExec_st : CUgraph_st {};
+struct CUgraphExec_st : CUgraph_st {
+  cuuint64_t flags = 0;
+};

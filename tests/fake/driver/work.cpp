@@ -78,6 +78,13 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   return CUDA_SUCCESS;
 }
 
+CUresult cuLaunchGrid(CUfunction function, int width, int height) {
+  const cuLaunchGrid_params parameters{function, width, height};
+  const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuLaunchGrid, &parameters, function->name.c_str());
+  fake::submit({.name = call.symbol}, nullptr, call);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
   return allocate(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, address, bytes, false);
 }
