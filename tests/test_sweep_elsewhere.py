@@ -150,16 +150,11 @@ def test_a_requeued_task_goes_on_and_ctrl_c_over_ssh_cancels_the_array(sweep, cl
     job = slurm("squeue", "-ho", "%i")
     slurm("scontrol", "requeue", job)
     wait_until(lambda: slurm("squeue", "-ho", "%T") == "PENDING")
-
-    def has_started_again():
-        # Slurm puts a requeued job off for two minutes, and one request to start it does not always hold.
-        if slurm("squeue", "-ho", "%T") == "PENDING":
-            time.sleep(1.1)
-            slurm("scontrol", "release", job)
-            slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
-        return sweep.lines("ran").count("0 2") == 2
-
-    wait_until(has_started_again)
+    # Slurm puts a requeued job off for two minutes. Started in the second in which it was ended, it fails for good:
+    # slurmd compares the new credential's time with that of the old one's revocation in whole seconds.
+    time.sleep(1.1)
+    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
+    wait_until(lambda: sweep.lines("ran").count("0 2") == 2)
     run.send_signal(signal.SIGINT)
     assert "ended early" not in run.communicate(timeout=60)[1] and run.returncode == 130
     assert sweep.column("status") == ["ok"] * 2 + ["not run"] * 4 and login_node.runs() == []
