@@ -119,7 +119,7 @@ def test_ssh_with_slurm_outlives_the_link_and_a_login_node_that_kills_its_sessio
     wait_until(lambda: "1 2" in sweep.lines("ran"))
     cut_link(running)
     assert "Go on with the same command" in running.communicate(timeout=60)[1] and running.returncode == 255
-    _, script, watcher = (login_node.runs()[0] / "state").read_text().split()
+    _, script, watcher, _ = (login_node.runs()[0] / "state").read_text().split()
     for pid in (watcher.split(".")[0], script):
         os.kill(int(pid), signal.SIGKILL)
 
