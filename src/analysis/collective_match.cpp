@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/clocks/clock_shift.h"
+#include "format/clock_shift.h"
 
 namespace warpsight {
 namespace {

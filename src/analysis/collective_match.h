@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "analysis/device_time.h"
-#include "format/clocks/exchanges.h"
+#include "trace/clocks/exchanges.h"
 
 namespace warpsight {
 

@@ -5,7 +5,7 @@
 #include "analysis/collective_match.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "format/clocks/clock_shift.h"
+#include "format/clock_shift.h"
 
 namespace warpsight {
 namespace {

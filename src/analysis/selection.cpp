@@ -48,10 +48,6 @@ void check_present(std::string_view noun, const std::vector<Int>& wanted, std::s
   }
 }
 
-bool allows(const std::vector<Int>& wanted, Int value) {
-  return wanted.empty() || std::find(wanted.begin(), wanted.end(), value) != wanted.end();
-}
-
 }  // namespace
 
 Selection::Selection(const Trace& trace, Filters filters) : trace_(trace), filters_(std::move(filters)) {
@@ -118,9 +114,9 @@ void Selection::check_numbers() const {
   check_present("device", filters_.devices, devices);
 }
 
-bool Selection::has_process(Int process) const { return allows(filters_.ranks, trace_.processes()[process].rank); }
-
-bool Selection::has_device(Int device) const { return allows(filters_.devices, device); }
+bool Selection::allows(const std::vector<Int>& wanted, Int value) {
+  return std::ranges::find(wanted, value) != wanted.end();
+}
 
 bool Selection::has_ranges(const RangePaths& paths, PathId path) {
   if (filters_.ranges.empty()) return true;

@@ -32,8 +32,10 @@ class Selection {
 
   // An event belongs to the window in which it starts, so that windows laid end to end add up to the whole.
   bool has_start(Int start_ns) const { return window_.is_whole() || start_ns >= window_.from_ns; }
-  bool has_process(Int process) const;
-  bool has_device(Int device) const;
+  bool has_process(Int process) const {
+    return filters_.ranks.empty() || allows(filters_.ranks, trace_.processes()[process].rank);
+  }
+  bool has_device(Int device) const { return filters_.devices.empty() || allows(filters_.devices, device); }
   bool has_kernel(StringId name) const { return filters_.kernels.empty() || (known(name) && kernel_names_[name]); }
   // `paths` must be the same tree on every call.
   bool has_ranges(const RangePaths& paths, PathId path);
@@ -41,6 +43,7 @@ class Selection {
   bool has(const GpuScan& event, const RangePaths& paths, PathId path);
 
  private:
+  static bool allows(const std::vector<Int>& wanted, Int value);
   void match_kernels();
   void match_ranges();
   void check_numbers() const;

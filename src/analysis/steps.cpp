@@ -47,38 +47,36 @@ class StepFinder {
 
   size_t share_of(size_t all) const { return all / std::max(trace_.processes().size(), tracks_.size()); }
 
+  enum Role : std::uint8_t { kUnseen, kCompute, kCommunication, kAutotuning };
+
   template <typename Visit>
-  void each_event(Visit visit) {
-    tracks_.clear();
-    std::vector<std::map<Int, Track*>> by_device(trace_.processes().size());
-    enum Role : std::uint8_t { kUnseen, kCompute, kCommunication, kAutotuning };
-    std::vector<Role> roles(trace_.string_count(), kUnseen);
-    for (GpuScan event(trace_, selection_.window()); event; ++event) {
-      if (!is_timed(*event) || !selection_.has_start(event->start_ns) || !selection_.has_process(event->process) ||
-          !selection_.has_device(event->device)) {
+  void each_event(Int process, Visit visit) {
+    std::map<Int, Track*> by_device;
+    for (GpuScan event(trace_, selection_.window(), process); event; ++event) {
+      if (!is_timed(*event) || !selection_.has_start(event->start_ns) || !selection_.has_device(event->device))
         continue;
-      }
-      Track*& track = by_device[event->process][event->device];
+      Track*& track = by_device[event->device];
       if (track == nullptr) {
         track = &tracks_.emplace_back(
             Track{event->process, {event->process, event->device, selection_.window(), share_of(kMostSteps)}});
       }
       const Token token = Token::of(trace_, event);
       const bool named = token.id >= 0 && token.id < Token::kUnnamed;
-      if (named && roles[token.id] == kUnseen) {
+      if (named && roles_[token.id] == kUnseen) {
         const std::string& name = trace_.string(token.id);
-        roles[token.id] = is_communication_kernel(name) ? kCommunication
-                          : is_autotuning_kernel(name)  ? kAutotuning
-                                                        : kCompute;
+        roles_[token.id] = is_communication_kernel(name) ? kCommunication
+                           : is_autotuning_kernel(name)  ? kAutotuning
+                                                         : kCompute;
       }
-      const Role role = named ? roles[token.id] : kCompute;
+      const Role role = named ? roles_[token.id] : kCompute;
       visit(*track, *event, {event->start_ns, event->end_ns, token, role == kCommunication, role == kAutotuning});
     }
   }
 
-  bool cut_by_ranges() {
-    LaunchJoin launches(trace_, launches_from_ns(selection_.window()));
-    each_event([&](Track& track, const GpuEvent& event, const TrackEvent& cut) {
+  void cut_by_ranges(Int process, LaunchJoin& launches) {
+    launches.follow(process);
+    ranges_.follow(process);
+    each_event(process, [&](Track& track, const GpuEvent& event, const TrackEvent& cut) {
       const ApiCall* call = launches.find(event).call;
       if (event.kind == GpuKind::kKernel && !cut.is_communication) {
         track.kernel_stream = event.stream;
@@ -87,9 +85,15 @@ class StepFinder {
       // A prefetch for a later step runs beside this step's kernels, and does not end it.
       const bool runs_ahead = event.kind == GpuKind::kMemcpy && event.stream != track.kernel_stream &&
                               event.start_ns - kQueueGapNs < track.kernel_end_ns;
-      track.cutter.add(cut,
-                       call != nullptr && !runs_ahead ? ranges_.at(event.process, call->start_ns) : StepRanges::Slot{});
+      track.cutter.add(cut, call != nullptr && !runs_ahead ? ranges_.at(call->start_ns) : StepRanges::Slot{});
     });
+  }
+
+  bool cut_by_ranges() {
+    LaunchJoin launches(trace_, launches_from_ns(selection_.window()), 0);
+    for (Int process = 0; process < std::ssize(trace_.processes()); ++process) {
+      if (selection_.has_process(process)) cut_by_ranges(process, launches);
+    }
     Int events = 0, in_steps = 0;
     for (const Track& track : tracks_) {
       events += track.cutter.events();
@@ -107,14 +111,22 @@ class StepFinder {
     track.head = std::vector<TrackEvent>();
   }
 
-  void cut_by_pattern() {
-    each_event([&](Track& track, const GpuEvent& /*event*/, const TrackEvent& cut) {
+  void cut_by_pattern(Int process) {
+    const size_t first = tracks_.size();
+    each_event(process, [&](Track& track, const GpuEvent& /*event*/, const TrackEvent& cut) {
       if (track.sought) return track.cutter.add(cut, track.pattern);
       track.head.push_back(cut);
       if (track.head.size() >= std::max(share_of(kMostTokens), kFewestTokens)) seek_pattern(track);
     });
-    for (Track& track : tracks_) {
-      if (!track.sought) seek_pattern(track);
+    for (size_t index = first; index < tracks_.size(); ++index) {
+      if (!tracks_[index].sought) seek_pattern(tracks_[index]);
+    }
+  }
+
+  void cut_by_pattern() {
+    tracks_.clear();
+    for (Int process = 0; process < std::ssize(trace_.processes()); ++process) {
+      if (selection_.has_process(process)) cut_by_pattern(process);
     }
   }
 
@@ -139,6 +151,7 @@ class StepFinder {
   const Trace& trace_;
   Selection selection_;
   StepRanges ranges_;
+  std::vector<Role> roles_ = std::vector<Role>(trace_.string_count(), kUnseen);
   std::deque<Track> tracks_;
 };
 

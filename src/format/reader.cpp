@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "format/clocks/clock_shift.h"
 
 namespace warpsight {
 namespace {
@@ -18,6 +17,12 @@ constexpr size_t kStringOverheadBytes = 96;
 Error too_many_names(const std::string& file, std::string_view limit) {
   return {text("{} holds more names, launch shapes and stacks than {}", file, limit),
           "Record a shorter window, or keep changing numbers out of range names."};
+}
+
+// A file can name any number of them, at any length.
+void note_skipped(std::set<std::string>& skipped, std::string_view what) {
+  constexpr size_t kMostNames = 1000, kLongestName = 100;
+  if (skipped.size() < kMostNames) skipped.emplace(what.substr(0, kLongestName));
 }
 
 void check_times(const ChunkHeader& header, const std::vector<Int>& cells, size_t width) {
@@ -68,9 +73,9 @@ Reader::Reader(Catalog catalog) : catalog_(std::move(catalog)) {
   for (const std::vector<ChunkPlace>& chunks : catalog_.take_parts()) load_part(chunks);
   string_ids_ = {};
   sort_by_start(chunks_);
+}
 
-  // From here on every time that leaves the reader is on one clock.
-  const std::vector<ClockShift> shifts = find_clock_shifts(*this);
+void Reader::shift_clocks(const std::vector<ClockShift>& shifts) {
   if (shifts.empty()) return;
   std::vector<Int>& listed = dictionaries_[ClockShift::table().id];
   for (const ClockShift& shift : shifts) {
@@ -82,6 +87,7 @@ Reader::Reader(Catalog catalog) : catalog_(std::move(catalog)) {
     for (auto& [place, process] : chunks) shift_span(shifts[process], place.header.start_ns, place.header.end_ns);
   }
   sort_by_start(chunks_);
+  chunks_by_process_.clear();
 }
 
 void Reader::load_part(const std::vector<ChunkPlace>& chunks) {
@@ -135,10 +141,12 @@ void Reader::load_chunk(const TableChunk& chunk) {
   const bool described = stored != parts_.back().tables.end();
   const TableSpec* table = find_table(header.table);
   if (table == nullptr) {
-    if ((header.flags & kChunkRequired) == 0) return;
-    throw Error(text("{} needs the table '{}', which this Warpsight does not know", name_of(chunk.place.file),
-                     described ? stored->second.name : std::to_string(header.table)),
-                "Open it with a newer Warpsight.");
+    const std::string name = described ? stored->second.name : std::to_string(header.table);
+    if ((header.flags & kChunkRequired) != 0) {
+      throw Error(text("{} needs the table '{}', which this Warpsight does not know", name_of(chunk.place.file), name),
+                  "Open it with a newer Warpsight.");
+    }
+    return note_skipped(skipped_, text("the table {}", name));
   }
   if (!described || header.rows == 0) throw Malformed{};
   if (table->kind == TableKind::kDictionary) return load_dictionary(chunk, *table);
@@ -165,6 +173,7 @@ void Reader::load_schema(std::string_view payload) {
       const ColumnSpec& column = table->columns[ours];
       if (column.name == name && static_cast<std::uint64_t>(column.type) == type) cell = ours + 1;
     }
+    if (table != nullptr && cell == 0) note_skipped(skipped_, text("the column {}.{}", table->name, name));
     stored.cells.push_back(cell);
   }
   parts_.back().tables.try_emplace(id, std::move(stored));
@@ -260,6 +269,13 @@ const std::vector<TableChunk>& Reader::chunks(const TableSpec& table) const {
   static const std::vector<TableChunk> kNone;
   const auto found = chunks_.find(table.id);
   return found == chunks_.end() ? kNone : found->second;
+}
+
+std::span<const TableChunk> Reader::chunks(const TableSpec& table, Int process) const {
+  if (!known(process)) return chunks(table);
+  const auto [entry, added] = chunks_by_process_.try_emplace(table.id, chunks(table));
+  if (added) std::ranges::stable_sort(entry->second, {}, &TableChunk::process);
+  return std::ranges::equal_range(entry->second, process, {}, &TableChunk::process);
 }
 
 const std::string& Reader::string(StringId id) const {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "format/catalog.h"
+#include "format/clock_shift.h"
 #include "format/codec.h"
 #include "format/table.h"
 
@@ -30,15 +31,23 @@ class Reader {
  public:
   explicit Reader(Catalog catalog);
 
+  // From here on every time that leaves the reader is corrected. Takes one for each part, or none. Call it once, before
+  // any list of chunks is kept.
+  void shift_clocks(const std::vector<ClockShift>& shifts);
+
   const std::vector<PartState>& parts() const { return states_; }
   const std::string& name_of(size_t file) const { return catalog_.name_of(file); }
 
   // A timed table's chunks are ordered by their first start, those without times first; others are as written.
   const std::vector<TableChunk>& chunks(const TableSpec& table) const;
+  // Those of one process, in the same order, or for an unknown process all.
+  std::span<const TableChunk> chunks(const TableSpec& table, Int process) const;
   // Fills `cells` with rows of table.width(). A damaged chunk gives none, and is counted.
   void decode(const TableChunk& chunk, const TableSpec& table, std::vector<Int>& cells) const;
   // Of the chunks read so far.
   size_t damaged_chunks() const { return damaged_.size(); }
+  // What a later release wrote and this one skips, as in "the column kernels.energy".
+  const std::set<std::string>& skipped() const { return skipped_; }
 
   size_t string_count() const { return strings_.size(); }
   // Empty for an unknown id.
@@ -75,6 +84,8 @@ class Reader {
   std::vector<Part> parts_;
   std::vector<PartState> states_;
   std::map<int, std::vector<TableChunk>> chunks_;
+  mutable std::map<int, std::vector<TableChunk>> chunks_by_process_;  // each table's on first use
+  std::set<std::string> skipped_;
   std::deque<std::string> strings_;
   std::unordered_map<std::string_view, StringId> string_ids_;
   size_t loaded_bytes_ = 0;

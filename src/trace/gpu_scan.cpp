@@ -13,11 +13,11 @@ GpuEvent event_of(GpuKind kind, const Row& row, Int graph_node) {
 
 }  // namespace
 
-GpuScan::GpuScan(const Trace& trace, Window window)
-    : kernels_(trace.scan<Kernel>(window)),
-      memcpys_(trace.scan<Memcpy>(window)),
-      memsets_(trace.scan<Memset>(window)),
-      blocks_(trace.scan<GraphBlock>(window)) {
+GpuScan::GpuScan(const Trace& trace, Window window, Int process)
+    : kernels_(trace.scan<Kernel>(window, process)),
+      memcpys_(trace.scan<Memcpy>(window, process)),
+      memsets_(trace.scan<Memset>(window, process)),
+      blocks_(trace.scan<GraphBlock>(window, process)) {
   choose();
 }
 

@@ -21,7 +21,7 @@ struct GpuEvent {
 // Events without a time come first.
 class GpuScan {
  public:
-  explicit GpuScan(const Trace& trace, Window window = {});
+  explicit GpuScan(const Trace& trace, Window window = {}, Int process = kAllProcesses);
 
   explicit operator bool() const { return !done_; }
   const GpuEvent& operator*() const { return event_; }

@@ -33,16 +33,28 @@ LaunchJoin::Entry& LaunchJoin::Generation::slot_for(Int process, Int correlation
   }
 }
 
-LaunchJoin::LaunchJoin(const Trace& trace, Int from_ns)
-    : calls_(trace.scan<ApiCall>({from_ns, kForever})),
-      nodes_(trace.scan<GraphNode>({from_ns, kForever})),
-      open_(trace, from_ns),
+LaunchJoin::LaunchJoin(const Trace& trace, Int from_ns, Int process)
+    : trace_(trace),
+      window_{from_ns, kForever},
+      process_(process),
+      calls_(trace.scan<ApiCall>(window_, process)),
+      nodes_(trace.scan<GraphNode>(window_, process)),
+      open_(trace, from_ns, process),
       classes_(trace),
       captures_(trace.processes().size()),
       last_calls_(trace.processes().size()) {
-  const size_t kept =
-      std::clamp(kLaunchesKeptForEachProcess * trace.processes().size(), kLaunchesKept, kMostLaunchesKept);
+  const size_t followed = process == kAllProcesses ? trace.processes().size() : 1;
+  const size_t kept = std::clamp(kLaunchesKeptForEachProcess * followed, kLaunchesKept, kMostLaunchesKept);
   newer_.slots.resize(2 * std::bit_ceil(std::min<size_t>(kept, trace.row_count(ApiCall::table()) + 1)));
+}
+
+void LaunchJoin::follow(Int process) {
+  if (process == process_) return;
+  open_.forget(std::exchange(process_, process));
+  calls_ = trace_.scan<ApiCall>(window_, process);
+  nodes_ = trace_.scan<GraphNode>(window_, process);
+  open_.follow(process);
+  taken_ahead_ = 0;
 }
 
 void LaunchJoin::take_host_event() {

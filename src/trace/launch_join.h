@@ -21,7 +21,10 @@ struct Launch {
 class LaunchJoin {
  public:
   // Calls that end before `from_ns` are not read, and graphs captured before it lose their capture-time ranges.
-  explicit LaunchJoin(const Trace& trace, Int from_ns = kUnknown);
+  explicit LaunchJoin(const Trace& trace, Int from_ns = kUnknown, Int process = kAllProcesses);
+
+  // Leaves the process for good, and turns to another.
+  void follow(Int process);
 
   // Events must come in the order of a GpuScan. One without a time has no launch.
   Launch find(const GpuEvent& event);
@@ -50,6 +53,9 @@ class LaunchJoin {
   void take_node(const GraphNode& node);
   const Entry* remembered(const GpuEvent& event);
 
+  const Trace& trace_;
+  Window window_;
+  Int process_;
   Scan<ApiCall> calls_;
   Scan<GraphNode> nodes_;
   OpenRanges open_;

@@ -11,8 +11,16 @@ constexpr size_t kDeepestNesting = 4096;
 
 }  // namespace
 
-OpenRanges::OpenRanges(const Trace& trace, Int from_ns)
-    : trace_(trace), ranges_(trace.scan<Range>({from_ns, kForever})), threads_(trace.processes().size()) {}
+OpenRanges::OpenRanges(const Trace& trace, Int from_ns, Int process)
+    : trace_(trace), window_{from_ns, kForever}, threads_(trace.processes().size()) {
+  follow(process);
+}
+
+void OpenRanges::follow(Int process) {
+  ranges_ = &scans_.try_emplace(process, trace_.reader(), window_, process).first->second;
+}
+
+void OpenRanges::forget(Int process) { scans_.erase(process); }
 
 OpenRanges::ThreadRanges& OpenRanges::thread_of(Int process, Int thread) {
   const auto [entry, added] = threads_[process].try_emplace(thread);
@@ -62,8 +70,8 @@ PathId OpenRanges::shared_ranges_of(PathId path) {
 }
 
 PathId OpenRanges::at(Int process, Int thread, Int time_ns) {
-  for (; ranges_.next_start_ns() <= time_ns; ++ranges_) {
-    const Range& range = *ranges_;
+  for (; ranges_->next_start_ns() <= time_ns; ++*ranges_) {
+    const Range& range = **ranges_;
     if (!is_timed(range) || range.kind == RangeKind::kMark || range.end_ns <= time_ns) continue;
     ThreadRanges& owner = thread_of(range.process, range.thread);
     close_ended(owner, range.start_ns);

@@ -15,7 +15,14 @@ class OpenRanges {
   static constexpr int kMostUnnested = 16;
 
   // Ranges that end before `from_ns` are not read.
-  OpenRanges(const Trace& trace, Int from_ns);
+  OpenRanges(const Trace& trace, Int from_ns, Int process = kAllProcesses);
+  OpenRanges(const OpenRanges&) = delete;
+  OpenRanges& operator=(const OpenRanges&) = delete;
+
+  // Turns to another process, and goes on from where that one was left. Paths keep their ids.
+  void follow(Int process);
+  // Frees what is held for a process that will not be asked about again.
+  void forget(Int process);
 
   // Times must not decrease from call to call. PyTorch's autograd threads work for the main thread, so its named
   // ranges and Python calls enclose theirs.
@@ -43,7 +50,9 @@ class OpenRanges {
   PathId shared_ranges_of(PathId path);
 
   const Trace& trace_;
-  Scan<Range> ranges_;
+  Window window_;
+  std::unordered_map<Int, Scan<Range>> scans_;  // by the process followed
+  Scan<Range>* ranges_ = nullptr;
   RangePaths paths_;
   std::vector<std::unordered_map<Int, ThreadRanges>> threads_;  // for each process
 };

@@ -83,16 +83,26 @@ void sort_ahead(std::vector<Chunk>& heap, size_t width, Int until_ns) {
 
 }  // namespace
 
-CellScan::CellScan(const Reader& reader, const TableSpec& table, Window window)
-    : reader_(reader),
-      table_(table),
-      chunks_(reader.chunks(table)),
+CellScan::CellScan(const Reader& reader, const TableSpec& table, Window window, Int process)
+    : reader_(&reader),
+      table_(&table),
+      width_(table.width()),
+      chunks_(reader.chunks(table, process)),
       window_(table.kind == TableKind::kTimed ? window : Window{}) {
   settle();
 }
 
 void CellScan::pop() {
   step();
+  // Most rows follow in an open chunk, before any other is due.
+  if (!open_.empty() && open_.size() < kManyChunks) {
+    const OpenChunk& front = open_[0];
+    const bool is_first = next_chunk_ == chunks_.size() || front.start_ns < chunks_[next_chunk_].place.header.start_ns;
+    if (is_first && front.start_ns < window_.to_ns && front.end_ns >= window_.from_ns) {
+      row_ = &front.cells[front.at];
+      return;
+    }
+  }
   settle();
 }
 
@@ -106,7 +116,7 @@ void CellScan::open_due_chunks() {
     const ChunkHeader& header = chunks_[order].place.header;
     if (!window_.overlaps(header.start_ns, header.end_ns)) return 0;
     std::vector<Int> cells = std::exchange(spare_, {});
-    reader_.decode(chunks_[order], table_, cells);
+    reader_->decode(chunks_[order], *table_, cells);
     if (cells.empty()) return 0;
     const bool timed = known(header.start_ns);
     open_.push_back({timed ? cells[1] : kUnknown, timed ? cells[2] : kUnknown, order, 0, std::move(cells)});
@@ -118,15 +128,15 @@ void CellScan::open_due_chunks() {
     open_next();
   if (open_.size() < kManyChunks || open_[0].order == kSortedOrder) return;
   if (!known(open_[0].start_ns) || open_[0].start_ns >= window_.to_ns) return;
-  const Int horizon_ns = std::clamp(horizon_of(open_, table_.width()), open_[0].start_ns + 1, window_.to_ns);
+  const Int horizon_ns = std::clamp(horizon_of(open_, width_), open_[0].start_ns + 1, window_.to_ns);
   const size_t most_rows = open_.size() * kRowsFromEach;
   for (size_t rows = 0; rows < most_rows && next_start_ns() < horizon_ns;) rows += open_next();
-  sort_ahead(open_, table_.width(), std::min(horizon_ns, next_start_ns()));
+  sort_ahead(open_, width_, std::min(horizon_ns, next_start_ns()));
 }
 
 void CellScan::step() {
   OpenChunk& front = open_[0];
-  front.at += table_.width();
+  front.at += width_;
   if (front.at == front.cells.size()) {
     if (front.order != kSortedOrder) spare_ = std::move(front.cells);
     std::pop_heap(open_.begin(), open_.end(), kLater);

@@ -1,11 +1,16 @@
 // Reads a table's rows in time order across all chunks and processes.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "format/reader.h"
 
 namespace warpsight {
+
+// Where a scan takes a process, this stands for all. Work that needs no order among processes is faster taking them one
+// at a time: nothing has to be merged, and one process's state stays in the processor's cache.
+inline constexpr Int kAllProcesses = kUnknown;
 
 struct Window {
   Int from_ns = kUnknown;
@@ -22,7 +27,7 @@ struct Window {
 // start together, the longest. Tables without times come as written.
 class CellScan {
  public:
-  CellScan(const Reader& reader, const TableSpec& table, Window window);
+  CellScan(const Reader& reader, const TableSpec& table, Window window, Int process = kAllProcesses);
 
   // The current row's table.width() cells, or null at the end. Valid until pop().
   const Int* row() const { return row_; }
@@ -41,9 +46,10 @@ class CellScan {
   void step();
   void settle();
 
-  const Reader& reader_;
-  const TableSpec& table_;
-  const std::vector<TableChunk>& chunks_;
+  const Reader* reader_;
+  const TableSpec* table_;
+  size_t width_;
+  std::span<const TableChunk> chunks_;
   Window window_;
   size_t next_chunk_ = 0;
   std::vector<OpenChunk> open_;  // a heap with the earliest row at the front
@@ -55,7 +61,7 @@ class CellScan {
 template <typename Row>
 class Scan {
  public:
-  Scan(const Reader& reader, Window window) : cells_(reader, Row::table(), window) { load(); }
+  Scan(const Reader& reader, Window window, Int process) : cells_(reader, Row::table(), window, process) { load(); }
 
   explicit operator bool() const { return cells_.row() != nullptr; }
   const Row& operator*() const { return row_; }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "trace/clocks/alignment.h"
 #include "trace/inputs.h"
 
 namespace warpsight {
@@ -35,13 +36,15 @@ class Messages {
   std::vector<std::string> order_;
 };
 
-}  // namespace
-
-const std::string& Process::property(const std::string& key) const {
+const std::string& value_in(const std::map<std::string, std::string>& properties, const std::string& key) {
   static const std::string kNone;
   const auto found = properties.find(key);
   return found == properties.end() ? kNone : found->second;
 }
+
+}  // namespace
+
+const std::string& Process::property(const std::string& key) const { return value_in(properties, key); }
 
 std::string Process::label() const {
   if (known(rank)) return text("rank {}", rank);
@@ -54,9 +57,11 @@ Trace::Trace(Inputs&& inputs)
     : reader_(std::move(inputs.catalog)),
       processes_(reader_.parts().size()),
       gpu_by_number_(processes_.size()),
+      latest_gpus_(processes_.size(), {kUnknown, 0}),
       cut_short_(inputs.cut_short),
       damaged_(inputs.damaged),
       warnings_(std::move(inputs.warnings)) {
+  reader_.shift_clocks(find_clock_shifts(reader_));
   load_processes();
   load_extent();
   load_losses();
@@ -69,6 +74,9 @@ void Trace::load_processes() {
   for (Process& process : processes_) {
     process.pid = parse_int(process.property("pid")).value_or(kUnknown);
     process.rank = parse_int(process.property("rank")).value_or(kUnknown);
+    for (const auto& [key, value] : process.properties) {
+      if (!value.empty()) properties_.try_emplace(key, value);
+    }
   }
   each<Device>([&](const Device& row) { add_gpu(row); });
 }
@@ -86,18 +94,15 @@ size_t Trace::add_gpu(const Device& device) const {
   return gpu_by_number_[device.process][device.device] = entry->second;
 }
 
-size_t Trace::gpu_index(Int process, Int device) const {
+size_t Trace::find_gpu(Int process, Int device) const {
   const auto found = gpu_by_number_[process].find(device);
-  return found != gpu_by_number_[process].end() ? found->second : add_gpu({.process = process, .device = device});
+  const size_t index =
+      found != gpu_by_number_[process].end() ? found->second : add_gpu({.process = process, .device = device});
+  latest_gpus_[process] = {device, index};
+  return index;
 }
 
-const std::string& Trace::property(const std::string& key) const {
-  static const std::string kNone;
-  for (const Process& process : processes_) {
-    if (!process.property(key).empty()) return process.property(key);
-  }
-  return kNone;
-}
+const std::string& Trace::property(const std::string& key) const { return value_in(properties_, key); }
 
 void Trace::load_extent() {
   for (const TableSpec* table : all_tables()) {

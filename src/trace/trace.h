@@ -50,7 +50,10 @@ class Trace {
   // Indexed by a row's `process`.
   const std::vector<Process>& processes() const { return processes_; }
   // A dense index for a row's `process` and `device`. A GPU that the trace does not describe gets one on first use.
-  size_t gpu_index(Int process, Int device) const;
+  size_t gpu_index(Int process, Int device) const {
+    const auto [latest_device, index] = latest_gpus_[process];
+    return device == latest_device && known(device) ? index : find_gpu(process, device);
+  }
   const Gpu& gpu(size_t index) const { return gpus_[index]; }
   // The first process's value that is set, or empty.
   const std::string& property(const std::string& key) const;
@@ -72,8 +75,8 @@ class Trace {
 
   // The rows that overlap the window, in time order.
   template <typename Row>
-  Scan<Row> scan(Window window = {}) const {
-    return {reader_, window};
+  Scan<Row> scan(Window window = {}, Int process = kAllProcesses) const {
+    return {reader_, window, process};
   }
 
   // The same rows in no particular order, which saves the merge.
@@ -105,13 +108,16 @@ class Trace {
   void load_processes();
   void load_extent();
   void load_losses();
+  size_t find_gpu(Int process, Int device) const;
   size_t add_gpu(const Device& device) const;
 
   Reader reader_;
   std::vector<Process> processes_;
+  std::map<std::string, std::string> properties_;
   mutable std::deque<Gpu> gpus_;
   mutable std::map<std::string, size_t> gpu_by_identity_;
   mutable std::vector<std::map<Int, size_t>> gpu_by_number_;  // for each process
+  mutable std::vector<std::pair<Int, size_t>> latest_gpus_;   // the entry of each that was used last
   Int origin_ns_ = kUnknown;
   Int end_ns_ = kUnknown;
   bool cut_short_;

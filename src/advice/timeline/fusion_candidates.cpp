@@ -1,4 +1,6 @@
 // fusion-candidates: elementwise kernels in a row, each of which takes the same data through memory again.
+#include <unordered_map>
+
 #include "advice/timeline/sites.h"
 #include "base/kernel_name.h"
 
@@ -85,7 +87,7 @@ class FusionCandidates : public Detector {
     chain.clear();
   }
 
-  std::map<StringId, int> inputs_;
+  std::unordered_map<StringId, int> inputs_;
   Sites sites_;
   Int kernels_ = 0;
 };

@@ -37,7 +37,7 @@ struct Tally {
   double overlapped_ns = 0;
   double clock_sum = 0;
   Int clock_count = 0;
-  std::set<Int> processes;
+  std::set<Int> processes;  // only where the trace has samples
   std::map<StringId, Readings> readings;
 };
 
@@ -107,15 +107,20 @@ class Grouping {
     return std::bit_cast<Cells<Shape>>(shape);
   }
 
+  // Equal shapes get one number, so that all processes share one small table of groups.
+  Int number_of_shape(Int id) {
+    Int& number = shape_numbers_[known(id) ? id + 1 : 0];
+    if (!known(number)) number = shapes_.try_emplace(shape_cells(id), shapes_.size()).first->second;
+    return number;
+  }
+
   size_t group_of(const Kernel& kernel, size_t gpu) {
     const Int model = state_of(gpu).model;
-    const auto [by_id, is_new_id] = by_ids_[kernel.process].try_emplace({kernel.name, kernel.shape, model});
-    if (!is_new_id) return by_id->second;
     const auto [entry, is_new] =
-        by_shape_.try_emplace({kernel.name, shape_cells(kernel.shape), model}, tallies_.size());
+        groups_.try_emplace({kernel.name, number_of_shape(kernel.shape), model}, tallies_.size());
     if (is_new) tallies_.emplace_back().group = {kernel.name, gpu, trace_.lookup<Shape>(kernel.shape)};
-    tallies_[entry->second].processes.insert(kernel.process);
-    return by_id->second = entry->second;
+    if (has_samples_) tallies_[entry->second].processes.insert(kernel.process);
+    return entry->second;
   }
 
   void take_kernel(const Kernel& kernel, bool in_ranges) {
@@ -230,8 +235,10 @@ class Grouping {
   std::deque<Tally> tallies_;
   std::vector<GpuState> gpus_;
   std::map<std::string, size_t> models_;
-  std::vector<std::unordered_map<Ids, size_t, HashOfIds>> by_ids_{trace_.processes().size()};  // by process
-  std::map<std::tuple<StringId, Cells<Shape>, Int>, size_t> by_shape_;
+  bool has_samples_ = trace_.row_count(PcSample::table()) > 0;
+  std::map<Cells<Shape>, Int> shapes_;
+  std::vector<Int> shape_numbers_ = std::vector<Int>(trace_.row_count(Shape::table()) + 1, kUnknown);  // by id, from 1
+  std::unordered_map<Ids, size_t, HashOfIds> groups_;
   std::map<LaunchKey, size_t> counted_;
 };
 

@@ -55,7 +55,7 @@ struct GpuWork {
   Int size;       // a kernel's threads, or else bytes; may be unknown
   Int device, stream, correlation;
   WorkKind kind;
-  bool pageable, in_graph;
+  bool pageable;
 
   bool starved = false;  // the GPU was ready before the launch was
   Index call = kNoIndex;

@@ -1,5 +1,6 @@
 #include "analysis/stalls/slicer.h"
 
+#include <queue>
 #include <unordered_set>
 
 #include "base/text.h"
@@ -25,13 +26,6 @@ Int threads_of(const Shape& shape) {
   return static_cast<Int>(std::min(threads, 1e15));
 }
 
-// Among many processes, the hardware does not foresee where each one's next row goes.
-template <typename Row>
-void append(std::vector<Row>& rows, const Row& row) {
-  rows.push_back(row);
-  if (rows.size() + 1 < rows.capacity()) __builtin_prefetch(rows.data() + rows.size() + 1, 1);
-}
-
 }  // namespace
 
 Window Slicer::reach_of(const std::vector<StepTrack>& tracks) {
@@ -45,7 +39,7 @@ Window Slicer::reach_of(const std::vector<StepTrack>& tracks) {
 Slicer::Slicer(const Trace& trace, const std::vector<StepTrack>& tracks)
     : trace_(trace),
       window_(reach_of(tracks)),
-      open_(trace, window_.from_ns),
+      open_(trace, window_.from_ns, 0),
       classes_(trace),
       causes_(trace),
       communication_(trace.string_count(), -1),
@@ -92,8 +86,8 @@ void Slicer::take_call(const ApiCall& call) {
     outer.end_ns = call.start_ns;
   }
   last->second = calls.size();
-  append(calls, {call.start_ns, call.end_ns, call.name, call.thread, call.correlation, call.stack,
-                 open_.at(call.process, call.thread, call.start_ns), kind, compiles});
+  calls.push_back({call.start_ns, call.end_ns, call.name, call.thread, call.correlation, call.stack,
+                   open_.at(call.process, call.thread, call.start_ns), kind, compiles});
   limit(*pending);
 }
 
@@ -105,7 +99,7 @@ void Slicer::take_work(const GpuScan& event) {
     return;
   }
   GpuWork work{event->start_ns, event->end_ns,      kUnknown,           kUnknown, event->device,
-               event->stream,   event->correlation, WorkKind::kCompute, false,    known(event->graph_node)};
+               event->stream,   event->correlation, WorkKind::kCompute, false};
   if (event->kind == GpuKind::kKernel) {
     work.name = event.kernel().name;
     work.size = threads_of(trace_.lookup<Shape>(event.kernel().shape));
@@ -120,7 +114,7 @@ void Slicer::take_work(const GpuScan& event) {
   } else if (event->kind == GpuKind::kMemset) {
     work.kind = WorkKind::kMemset;
   }
-  append(pending->slice.work, work);
+  pending->slice.work.push_back(work);
   limit(*pending);
 }
 
@@ -203,40 +197,73 @@ void Slicer::flush(Pending& pending) {
   slice.paused_ns = 0;
 }
 
-void Slicer::each(const Visit& visit) {
-  if (window_.from_ns == kForever) return;
-  visit_ = &visit;
-  const bool ranges_matter = causes_.has(HostCause::kInput) || causes_.has(HostCause::kCompiling);
-  auto calls = trace_.scan<ApiCall>(window_);
-  auto ranges = trace_.scan<Range>(ranges_matter ? window_ : Window{kForever, kForever});
-  auto overheads = trace_.scan<Overhead>(window_);
-  auto migrations = trace_.scan<Migration>(window_);
-  for (GpuScan event(trace_, window_);;) {
-    const Int work_ns = event ? event->start_ns : kForever;
-    const Int next_ns = std::min({calls.next_start_ns(), ranges.next_start_ns(), overheads.next_start_ns(),
-                                  migrations.next_start_ns(), work_ns});
-    if (next_ns == kForever) break;
-    if (next_ns == calls.next_start_ns()) {
-      take_call(*calls);
-      ++calls;
-    } else if (next_ns == work_ns) {
-      take_work(event);
-      ++event;
-    } else if (next_ns == ranges.next_start_ns()) {
-      const HostCause cause = causes_.of(ranges->name);
-      if (cause == HostCause::kInput || cause == HostCause::kCompiling)
-        take_span(ranges->process, {ranges->start_ns, ranges->end_ns, ranges->thread, cause});
-      ++ranges;
-    } else if (next_ns == overheads.next_start_ns()) {
-      take_span(overheads->process,
-                {overheads->start_ns, overheads->end_ns, overheads->thread, causes_.of(overheads->name)});
-      ++overheads;
-    } else {
-      take_migration(*migrations);
-      ++migrations;
-    }
+void Slicer::take_row(Rows& rows, Int time_ns) {
+  auto& [calls, work, ranges, overheads, migrations] = rows;
+  if (time_ns == calls.next_start_ns()) {
+    take_call(*calls);
+    ++calls;
+  } else if (time_ns == rows.next_work_ns()) {
+    take_work(work);
+    ++work;
+  } else if (time_ns == ranges.next_start_ns()) {
+    const HostCause cause = causes_.of(ranges->name);
+    if (cause == HostCause::kInput || cause == HostCause::kCompiling)
+      take_span(ranges->process, {ranges->start_ns, ranges->end_ns, ranges->thread, cause});
+    ++ranges;
+  } else if (time_ns == overheads.next_start_ns()) {
+    take_span(overheads->process,
+              {overheads->start_ns, overheads->end_ns, overheads->thread, causes_.of(overheads->name)});
+    ++overheads;
+  } else {
+    take_migration(*migrations);
+    ++migrations;
   }
-  for (Pending& pending : pending_) flush(pending);
+}
+
+bool Slicer::may_flush(const Pending& pending, Int time_ns) const {
+  const Slice& slice = pending.slice;
+  const std::vector<Window>& blind = trace_.processes()[slice.process].blind;
+  return slice.calls.size() + slice.work.size() + 1 >= most_rows_ || slice.migrations.size() >= most_rows_ ||
+         (pending.next_blind < blind.size() && blind[pending.next_blind].to_ns <= time_ns);
+}
+
+// Takes a row, and more until the next may end a slice. Returns that row's time, or kForever where none is left.
+Int Slicer::take_turn(Int process) {
+  Pending& pending = pending_[process];
+  const bool is_resumed = pending.rows != nullptr;
+  if (!is_resumed) {
+    pending.rows =
+        std::make_unique<Rows>(Rows{trace_.scan<ApiCall>(window_, process), GpuScan(trace_, window_, process),
+                                    trace_.scan<Range>(ranges_matter_ ? window_ : Window{kForever, kForever}, process),
+                                    trace_.scan<Overhead>(window_, process), trace_.scan<Migration>(window_, process)});
+  }
+  open_.follow(process);
+  Rows& rows = *pending.rows;
+  if (is_resumed) take_row(rows, rows.next_ns());
+  for (Int time_ns = 0; (time_ns = rows.next_ns()) <= pending.run.to_ns; take_row(rows, time_ns)) {
+    if (may_flush(pending, time_ns)) return time_ns;
+  }
+  pending.rows.reset();
+  open_.forget(process);
+  return kForever;
+}
+
+// Processes take long turns, which keeps each one's state in the processor's cache however many there are.
+void Slicer::each(const Visit& visit) {
+  visit_ = &visit;
+  std::priority_queue<std::pair<Int, Int>, std::vector<std::pair<Int, Int>>, std::greater<>> turns;  // time, process
+  for (const Pending& pending : pending_) {
+    if (!pending.devices.empty()) turns.emplace(pending.run.from_ns, pending.slice.process);
+  }
+  while (!turns.empty()) {
+    const Int process = turns.top().second;
+    turns.pop();
+    if (const Int next_ns = take_turn(process); next_ns != kForever) turns.emplace(next_ns, process);
+  }
+  for (Pending& pending : pending_) {
+    flush(pending);
+    pending = {};
+  }
 }
 
 }  // namespace warpsight

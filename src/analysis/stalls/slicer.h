@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "analysis/stalls/slice.h"
 #include "analysis/steps.h"
@@ -16,21 +17,39 @@ class Slicer {
   // Covers the runs of these tracks, less any time that was not traced.
   Slicer(const Trace& trace, const std::vector<StepTrack>& tracks);
 
-  // Each process's slices come in time order. Call once.
+  // Slices come in the order in which they fill, and then each process's last. Call once.
   void each(const Visit& visit);
 
   const RangePaths& paths() const { return open_.paths(); }
 
  private:
+  // One process's rows, from where its turn ended.
+  struct Rows {
+    Scan<ApiCall> calls;
+    GpuScan work;
+    Scan<Range> ranges;
+    Scan<Overhead> overheads;
+    Scan<Migration> migrations;
+
+    Int next_work_ns() const { return work ? work->start_ns : kForever; }
+    Int next_ns() const {
+      return std::min({calls.next_start_ns(), next_work_ns(), ranges.next_start_ns(), overheads.next_start_ns(),
+                       migrations.next_start_ns()});
+    }
+  };
   struct Pending {
     Window run{kForever, kUnknown};
     std::vector<Int> devices;
     Slice slice;
     size_t next_blind = 0;
     std::unordered_map<Int, size_t> last_on_thread;
+    std::unique_ptr<Rows> rows;
   };
 
   static Window reach_of(const std::vector<StepTrack>& tracks);
+  Int take_turn(Int process);
+  bool may_flush(const Pending& pending, Int time_ns) const;
+  void take_row(Rows& rows, Int time_ns);
   Pending* pending_at(Int process, Int time_ns);
   void take_call(const ApiCall& call);
   void take_work(const GpuScan& event);
@@ -45,6 +64,7 @@ class Slicer {
   OpenRanges open_;
   ApiClasses classes_;
   HostCauses causes_;
+  bool ranges_matter_ = causes_.has(HostCause::kInput) || causes_.has(HostCause::kCompiling);
   std::vector<signed char> communication_;
   std::vector<Pending> pending_;
   size_t most_rows_;

@@ -44,7 +44,7 @@ bool sounds_like_step(const std::string& stem) {
 }  // namespace
 
 StepRanges::StepRanges(const Trace& trace, const std::vector<std::string>& wanted, Window window)
-    : ranges_(trace.scan<Range>(window)), pending_(trace.processes().size()) {
+    : trace_(trace), window_(window) {
   std::vector<std::uint8_t> counts(trace.string_count());  // up to 2
   std::vector<std::string> of_profiler;
   trace.each<Range>(
@@ -88,23 +88,27 @@ StepRanges::StepRanges(const Trace& trace, const std::vector<std::string>& wante
   }
 }
 
-StepRanges::Slot StepRanges::at(Int process, Int time_ns) {
-  for (; ranges_.next_start_ns() <= time_ns; ++ranges_) {
-    const Range& range = *ranges_;
+void StepRanges::follow(Int process) {
+  ranges_ = trace_.scan<Range>(window_, process);
+  pending_ = {};
+}
+
+StepRanges::Slot StepRanges::at(Int time_ns) {
+  for (Scan<Range>& ranges = *ranges_; ranges.next_start_ns() <= time_ns; ++ranges) {
+    const Range& range = *ranges;
     if (!is_timed(range) || !known(range.name) || !is_user_range(range.kind) || name_of_string_[range.name] < 0)
       continue;
-    Pending& owner = pending_[range.process];
     // Rounded times can make a step begin just before the last one ends.
-    const Int start_ns = std::max(range.start_ns, owner.last_end_ns);
+    const Int start_ns = std::max(range.start_ns, pending_.last_end_ns);
     if (start_ns - range.start_ns > (range.end_ns - range.start_ns) / 100) continue;
-    owner.last_end_ns = range.end_ns;
-    if (owner.spans.size() == kMostPending) owner.spans.pop_front();
-    owner.spans.push_back({start_ns, range.end_ns, name_of_string_[range.name]});
+    pending_.last_end_ns = range.end_ns;
+    if (pending_.spans.size() == kMostPending) pending_.spans.pop_front();
+    pending_.spans.push_back({start_ns, range.end_ns, name_of_string_[range.name]});
   }
-  Pending& own = pending_[process];
-  for (; !own.spans.empty() && own.spans.front().end_ns <= time_ns; ++own.passed) own.spans.pop_front();
-  if (own.spans.empty() || own.spans.front().start_ns > time_ns) return {2 * own.passed};
-  return {2 * own.passed + 1, own.spans.front().start_ns, own.spans.front().name};
+  for (; !pending_.spans.empty() && pending_.spans.front().end_ns <= time_ns; ++pending_.passed)
+    pending_.spans.pop_front();
+  if (pending_.spans.empty() || pending_.spans.front().start_ns > time_ns) return {2 * pending_.passed};
+  return {2 * pending_.passed + 1, pending_.spans.front().start_ns, pending_.spans.front().name};
 }
 
 }  // namespace warpsight

@@ -1,6 +1,7 @@
 // The ranges with which a program or its profiler marks steps.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,7 +9,7 @@
 
 namespace warpsight {
 
-// Walks them in time order, for each process. Of those that nest or overlap, only the first counts.
+// Walks them in time order, one process at a time. Of those that nest or overlap, only the first counts.
 class StepRanges {
  public:
   // A stretch of host time: a step, or what lies between two.
@@ -26,8 +27,10 @@ class StepRanges {
   bool is_certain() const { return certain_; }
   const std::vector<std::string>& names() const { return names_; }
 
+  // Turns to a process, from its start.
+  void follow(Int process);
   // Times may go back a little from call to call, as launches do when taken in the GPU's order.
-  Slot at(Int process, Int time_ns);
+  Slot at(Int time_ns);
 
  private:
   struct Span {
@@ -39,11 +42,13 @@ class StepRanges {
     Int last_end_ns = kUnknown;
   };
 
+  const Trace& trace_;
+  Window window_;
   std::vector<std::string> names_;
   std::vector<std::int16_t> name_of_string_;
   bool certain_ = true;
-  Scan<Range> ranges_;
-  std::vector<Pending> pending_;
+  std::optional<Scan<Range>> ranges_;
+  Pending pending_;
 };
 
 }  // namespace warpsight

@@ -53,7 +53,7 @@ std::optional<MetricFacts> Chip::describe(const std::string& metric) const {
   const std::lock_guard lock(mutex_);
   CUpti_Profiler_Host_GetMetricProperties_Params facts{.pHostObject = host_.get(), .pMetricName = metric.c_str()};
   if (api_.host_properties.attempt(facts) != CUPTI_SUCCESS) return std::nullopt;
-  return MetricFacts{text_of(facts.pDescription), text_of(facts.pHwUnit), text_of(facts.pDimUnit), facts.metricType};
+  return MetricFacts{text_of(facts.pDescription), text_of(facts.pDimUnit), facts.metricType};
 }
 
 std::string Chip::resolve(const std::string& metric) const {

@@ -13,7 +13,6 @@ namespace warpsight::counting {
 
 struct MetricFacts {
   std::string description;
-  std::string hardware_unit;
   std::string unit;
   CUpti_MetricType type = CUPTI_METRIC_TYPE_COUNTER;
 };

@@ -1,4 +1,4 @@
-#include "format/clocks/pairing.h"
+#include "trace/clocks/pairing.h"
 
 #include <algorithm>
 #include <cmath>

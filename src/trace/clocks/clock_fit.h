@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "format/clocks/clock_shift.h"
-#include "format/clocks/exchanges.h"
+#include "format/clock_shift.h"
+#include "trace/clocks/exchanges.h"
 
 namespace warpsight {
 

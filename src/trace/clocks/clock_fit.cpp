@@ -1,9 +1,9 @@
-#include "format/clocks/clock_fit.h"
+#include "trace/clocks/clock_fit.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "format/clocks/pairing.h"
+#include "trace/clocks/pairing.h"
 
 namespace warpsight {
 namespace {

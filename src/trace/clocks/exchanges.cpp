@@ -1,4 +1,4 @@
-#include "format/clocks/exchanges.h"
+#include "trace/clocks/exchanges.h"
 
 #include <algorithm>
 

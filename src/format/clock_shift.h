@@ -1,16 +1,12 @@
 // The correction that puts a process's times on the clock of the lowest rank's host.
 #pragma once
 
-#include <vector>
-
 #include "format/table.h"
 
 namespace warpsight {
 
-class Reader;
-
-// Never stored. The reader works out one for each process of a trace with ranks on several clocks, applies it to every
-// timed row, and lists it as a dictionary row whose id is the process.
+// Never stored. A trace with ranks on several clocks gets one for each process. The reader applies it to every timed
+// row, and lists it as a dictionary row whose id is the process.
 struct ClockShift {
   Int process = 0;
   Int reference_rank = kUnknown;
@@ -26,8 +22,5 @@ struct ClockShift {
   // Keeps the order of times, and keeps them valid.
   Int apply(Int time_ns) const;
 };
-
-// Empty where all ranks share a clock. It reads the kernels of about one rank on each host, two ranks at a time.
-std::vector<ClockShift> find_clock_shifts(const Reader& reader);
 
 }  // namespace warpsight

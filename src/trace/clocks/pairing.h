@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "format/clocks/exchanges.h"
+#include "trace/clocks/exchanges.h"
 
 namespace warpsight {
 
