@@ -62,6 +62,17 @@ def test_what_a_later_release_adds_is_skipped(tmp_path):
         warpsight(*command(reader, path), cwd=tmp_path)
 
 
+@pytest.mark.parametrize("name", ["out.wsp", "out.sqlite", "out.json"])
+def test_an_export_names_what_a_later_release_added(tmp_path, name):
+    path = later_release().save(tmp_path / "later.wsp")
+    said = warpsight("export", path, "-q", "-o", tmp_path / name).stderr
+    left_out = "the column kernels.new, the column kernels.stream, the table later."
+    assert left_out in said and "Keep the original" in said
+    if name == "out.wsp":
+        assert left_out in " ".join(summary(tmp_path / name)["warnings"])
+    assert "leaves out" not in warpsight("export", FOLDER / "h100-plain.wsp", "-f", "-o", tmp_path / name).stderr
+
+
 def test_what_a_later_release_requires_is_named(tmp_path):
     path = later_release().table(99, "essential", LIST, {"x": (INTEGER, [1])}, flags=REQUIRED).save(tmp_path / "in")
     done = warpsight("summary", path, code=2)

@@ -105,6 +105,7 @@ int run_export(const Arguments& arguments) {
   const auto output = to_folder ? nullptr : std::make_unique<Output>(request.path, request.overwrite);
   Excerpt excerpt(inputs, request.filters);
   excerpt.check_for_damage();
+  const std::string left_out = excerpt.note_left_out();
   std::vector<std::string> warnings;
   if (to_folder) {
     export_csv_folder(excerpt, request.path, request.overwrite, inputs);
@@ -113,6 +114,7 @@ int run_export(const Arguments& arguments) {
     output->commit();
   }
   for (const std::string& warning : excerpt.trace().warnings()) print_warning(warning);
+  if (!left_out.empty()) print_warning(left_out);
   for (const std::string& warning : warnings) print_warning(warning);
   if (!quiet && request.path != "-" && is_regular_file(request.path)) print_written(request.path);
   return 0;

@@ -74,6 +74,18 @@ void Excerpt::add_input_notes() {
   }
 }
 
+std::string Excerpt::note_left_out() {
+  constexpr size_t kMostNamed = 8;
+  const std::set<std::string>& skipped = trace_.reader().skipped();
+  if (skipped.empty()) return "";
+  const size_t named = std::min(skipped.size(), kMostNamed);
+  std::string warning =
+      text("The export leaves out what a newer Warpsight wrote: {}{}. Keep the original, or export with a newer one.",
+           join({skipped.begin(), std::next(skipped.begin(), named)}, ", "), named < skipped.size() ? " and more" : "");
+  add(Note{processes()[0], NoteKind::kWarning, add_string(warning)});
+  return warning;
+}
+
 void Excerpt::add_early_ends() {
   std::vector<Gap> gaps;
   for (Int process = 0; process < std::ssize(trace_.processes()); ++process) {

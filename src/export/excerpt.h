@@ -37,6 +37,9 @@ class Excerpt {
   // Reads every row once. Damage shows only then, and must be among the notes before they are written.
   void check_for_damage();
 
+  // Adds a note that names what a later release wrote, and returns its text. Empty where there is nothing of the kind.
+  std::string note_left_out();
+
   // Rows come in blocks of at most kChunkRows, each from one process.
   size_t block_count(const TableSpec& table) const;
   Int process_of(const TableSpec& table, size_t block) const;
