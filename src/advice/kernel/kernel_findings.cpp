@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "advice/kernel/rule.h"
+#include "analysis/kernel/sparse_launches.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "trace/frameworks.h"
@@ -67,6 +68,8 @@ constexpr Rule kRules[] = {
 };
 
 constexpr double kLeastSaving = 0.1;
+constexpr double kGlaringWaves = 0.02;
+constexpr Int kGlaringNs = 100 * kMicrosecond;
 
 // Triton's authors choose tiles and warps, and have no threads, banks or nvcc flags.
 constexpr std::pair<std::string_view, const char*> kTritonFixes[] = {
@@ -116,8 +119,8 @@ void complete(Finding& finding, const KernelProfile& kernel, const Rule& rule) {
 
 // A trace of a whole model has many small grids that are no one's mistake.
 bool is_glaring(const Finding& finding, const KernelProfile& kernel) {
-  return finding.id == "small-grid" && kernel.occupancy.waves < 0.02 &&
-         kernel.times.typical_ns() >= 100 * kMicrosecond && !contains(kernel.name, "spin_kernel");
+  return finding.id == "small-grid" && kernel.occupancy.waves < kGlaringWaves &&
+         kernel.times.typical_ns() >= kGlaringNs && !contains(kernel.name, "spin_kernel");
 }
 
 }  // namespace
@@ -147,6 +150,10 @@ std::vector<std::string> unchecked_findings(const KernelProfile& kernel, const s
 }
 
 std::vector<Finding> kernel_findings(const Trace& trace, const Filters& filters) {
+  // Without counters only a glaring grid is a finding, and most traces have none.
+  const bool has_counters = trace.row_count(Metric::table()) > 0;
+  if (!has_counters && !has_sparse_launch(trace, Selection(trace, filters).window(), kGlaringNs, kGlaringWaves))
+    return {};
   std::vector<Finding> findings;
   std::map<std::pair<std::string, std::string>, size_t> places;
   std::map<std::string, double> total_ns;

@@ -1,0 +1,25 @@
+#include "analysis/kernel/sparse_launches.h"
+
+#include <set>
+
+#include "analysis/kernel/occupancy.h"
+#include "trace/communication_kernels.h"
+
+namespace warpsight {
+
+bool has_sparse_launch(const Trace& trace, Window window, Int shortest_ns, double most_waves) {
+  CommunicationKernels communication(trace);
+  std::set<std::pair<Int, size_t>> seen;  // shapes and GPUs
+  bool found = false;
+  trace.each<Kernel>(
+      [&](const Kernel& kernel) {
+        if (found || duration_ns(kernel) < shortest_ns || communication.has(kernel.name)) return;
+        const size_t gpu = trace.gpu_index(kernel.process, kernel.device);
+        if (!seen.emplace(kernel.shape, gpu).second) return;
+        found = occupancy_of(trace.lookup<Shape>(kernel.shape), trace.gpu(gpu).device, {}).waves < most_waves;
+      },
+      window);
+  return found;
+}
+
+}  // namespace warpsight
