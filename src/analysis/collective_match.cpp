@@ -5,14 +5,6 @@
 #include "format/clock_shift.h"
 
 namespace warpsight {
-namespace {
-
-// No span that has been added starts after `time_ns`.
-Int covered_until(const SpanUnion& spans, Int time_ns) {
-  return spans.total_ns() - (spans.end_ns() > time_ns ? spans.end_ns() - time_ns : 0);
-}
-
-}  // namespace
 
 SpanUnion& CollectiveMatcher::compute_of(const Kernel& kernel) {
   const size_t gpu = trace_.gpu_index(kernel.process, kernel.device);
@@ -28,14 +20,14 @@ void CollectiveMatcher::add(const Kernel& kernel) {
   // Until the kernel ends, `exposed_ns` holds the compute time before it.
   running_.push({kernel, exchanges_.describe(kernel), trace_.processes()[kernel.process].rank,
                  has_one_clock ? 0 : trace_.lookup<ClockShift>(kernel.process).inner_error_ns,
-                 covered_until(compute, kernel.start_ns)});
+                 compute.total_until(kernel.start_ns)});
 }
 
 void CollectiveMatcher::end_running(Int until_ns) {
   for (; !running_.empty() && running_.top().kernel.end_ns <= until_ns; running_.pop()) {
     CollectivePart part = running_.top();
     const Kernel& kernel = part.kernel;
-    part.exposed_ns = duration_ns(kernel) - (covered_until(compute_of(kernel), kernel.end_ns) - part.exposed_ns);
+    part.exposed_ns = duration_ns(kernel) - (compute_of(kernel).total_until(kernel.end_ns) - part.exposed_ns);
     if (!known(part.rank) || !known(part.clock_error_ns)) {
       sink_({part});
       continue;

@@ -6,8 +6,9 @@
 #include <queue>
 #include <unordered_set>
 
-#include "analysis/device_time.h"
+#include "analysis/span_union.h"
 #include "trace/clocks/exchanges.h"
+#include "trace/trace.h"
 
 namespace warpsight {
 

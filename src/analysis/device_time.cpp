@@ -3,17 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/kernel_name.h"
-
 namespace warpsight {
 
-DeviceTimer::DeviceTimer(const Trace& trace) : trace_(trace), communication_(trace.string_count(), -1) {}
-
-bool DeviceTimer::is_communication(StringId name) {
-  if (!known(name)) return false;
-  if (communication_[name] < 0) communication_[name] = is_communication_kernel(trace_.string(name)) ? 1 : 0;
-  return communication_[name] == 1;
-}
+DeviceTimer::DeviceTimer(const Trace& trace) : trace_(trace), communication_(trace) {}
 
 void DeviceTimer::meet_process(Tally& tally, Int process) const {
   tally.last_process = process;
@@ -44,7 +36,7 @@ void DeviceTimer::add(const GpuScan& event, Int launch_ns) {
   if (event->kind != GpuKind::kGraphBlock) tally.busy.add(start_ns, end_ns);
   if (event->kind != GpuKind::kKernel) return;
   tally.kernels.add(start_ns, end_ns);
-  (is_communication(event.kernel().name) ? tally.communication : tally.compute).add(start_ns, end_ns);
+  (communication_.has(event.kernel().name) ? tally.communication : tally.compute).add(start_ns, end_ns);
 }
 
 std::vector<DeviceTime> DeviceTimer::finish(bool saw_all_events) const {

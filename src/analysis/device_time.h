@@ -5,25 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "analysis/span_union.h"
+#include "trace/communication_kernels.h"
 #include "trace/gpu_scan.h"
 
 namespace warpsight {
-
-// The length of the union of spans that arrive in order of their starts.
-class SpanUnion {
- public:
-  void add(Int start_ns, Int end_ns) {
-    if (end_ns <= end_ns_) return;
-    total_ns_ += end_ns - std::max(start_ns, end_ns_);
-    end_ns_ = end_ns;
-  }
-  Int total_ns() const { return total_ns_; }
-  Int end_ns() const { return end_ns_; }
-
- private:
-  Int total_ns_ = 0;
-  Int end_ns_ = kUnknown;
-};
 
 // The times are unknown for a GPU none of whose events has a place on the timeline.
 struct DeviceTime {
@@ -59,12 +45,11 @@ class DeviceTimer {
     SpanUnion busy, occupied, accounted, compute, communication, kernels;
   };
 
-  bool is_communication(StringId name);
   void meet_process(Tally& tally, Int process) const;
 
   const Trace& trace_;
   std::vector<Tally> tallies_;
-  std::vector<signed char> communication_;  // by string id; -1 until worked out
+  CommunicationKernels communication_;
 };
 
 }  // namespace warpsight

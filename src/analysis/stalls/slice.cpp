@@ -2,11 +2,14 @@
 
 #include <functional>
 #include <map>
+#include <memory_resource>
 #include <numeric>
 #include <queue>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "analysis/stalls/gap_kinds.h"
+#include "analysis/stalls/median.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -20,15 +23,9 @@ constexpr Index kDeepQueue = 200;
 // another.
 constexpr double kTracingShare = 0.28;
 
-Int median_or(std::vector<Int>& values, Int fallback) {
-  if (values.empty()) return fallback;
-  const auto middle = values.begin() + values.size() / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 Index join_launches(Slice& slice) {
-  std::unordered_map<Int, Index> by_correlation(slice.calls.size());
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_map<Int, Index> by_correlation(slice.calls.size(), &arena);
   for (size_t index = 0; index < slice.calls.size(); ++index) {
     const HostCall& call = slice.calls[index];
     if (starts_gpu_work(call.kind) && known(call.correlation)) by_correlation.try_emplace(call.correlation, index);
@@ -192,19 +189,24 @@ void set_lags(Slice& slice) {
 }
 
 void expose_work(Slice& slice) {
-  std::map<Int, std::array<Coverage, 2>> hiding;  // for each GPU: compute, and all kernels
+  struct Levels {
+    std::array<Coverage, 2> hiding;  // compute, and all kernels
+    std::array<Int, 3> counted_to_ns{kUnknown, kUnknown, kUnknown};
+  };
+  std::map<Int, Levels> gpus;
   for (const GpuWork& work : slice.work) {
-    if (work.kind == WorkKind::kCompute) hiding[work.device][0].add(work.start_ns, work.end_ns);
-    if (work.is_kernel()) hiding[work.device][1].add(work.start_ns, work.end_ns);
+    std::array<Coverage, 2>& hiding = gpus[work.device].hiding;
+    if (work.kind == WorkKind::kCompute) hiding[0].add(work.start_ns, work.end_ns);
+    if (work.is_kernel()) hiding[1].add(work.start_ns, work.end_ns);
   }
-  std::map<std::pair<Int, int>, Int> counted_to;
   for (GpuWork& work : slice.work) {
     const int level = work.kind == WorkKind::kCompute ? 0 : work.is_kernel() ? 1 : 2;
-    Int& end_ns = counted_to.try_emplace({work.device, level}, kUnknown).first->second;
+    auto& [hiding, counted_to_ns] = gpus[work.device];
+    Int& end_ns = counted_to_ns[level];
     const Int start_ns = std::max(work.start_ns, end_ns);
     if (work.end_ns <= start_ns) continue;
     end_ns = work.end_ns;
-    work.exposed_ns = end_ns - start_ns - (level == 0 ? 0 : hiding[work.device][level - 1].within(start_ns, end_ns));
+    work.exposed_ns = end_ns - start_ns - (level == 0 ? 0 : hiding[level - 1].within(start_ns, end_ns));
   }
 }
 
@@ -238,86 +240,6 @@ void chain_calls(Slice& slice) {
   }
 }
 
-// Past allocations and syncs, whether the next work is an upload of data. Frameworks upload scalars at any time.
-bool leads_to_upload(const Slice& slice, size_t index) {
-  constexpr Int kLargestScalarBytes = 16;
-  for (size_t at = index; at < std::min(index + 4, slice.calls.size()); ++at) {
-    if (slice.calls[at].work == kNoIndex) continue;
-    const GpuWork& work = slice.work[slice.calls[at].work];
-    if (work.kind != WorkKind::kUpload) return false;
-    if (!known(work.size) || work.size > kLargestScalarBytes) return true;
-  }
-  return false;
-}
-
-bool has_many_kernels(const Slice& slice) {
-  constexpr size_t kMany = 6;
-  // Those that run once, as in the set-up, do not count.
-  std::unordered_map<StringId, Int> launches;
-  size_t repeated = 0;
-  for (const GpuWork& work : slice.work) {
-    if (work.is_kernel() && ++launches[work.name] == 2 && ++repeated == kMany) return true;
-  }
-  return false;
-}
-
-// A framework takes tens of microseconds from one launch to the next, and now and then many times that.
-void classify_gaps(Slice& slice) {
-  std::vector<Int> gaps_ns;
-  for (const HostCall& call : slice.calls) {
-    if (starts_gpu_work(call.kind)) gaps_ns.push_back(call.gap_ns());
-  }
-  constexpr Int kLongestUsualNs = 200 * kMicrosecond;
-  const Int usual_ns = median_or(gaps_ns, 0);
-  // A slow framework is slow before each of many kernels. A loop that computes on the host has few.
-  const bool is_dispatch = usual_ns <= kLongestUsualNs || (usual_ns < kMillisecond && has_many_kernels(slice));
-  const Int long_ns = is_dispatch ? std::clamp(100 * usual_ns, kLongestUsualNs, 2 * kMillisecond) : kLongestUsualNs;
-  for (size_t index = 0; index < slice.calls.size(); ++index) {
-    HostCall& call = slice.calls[index];
-    const auto time_in = [&](HostCause cause) { return slice.time_in(cause).within(call.gap_start_ns, call.start_ns); };
-    const Int own_ns = call.gap_ns() - time_in(HostCause::kProfiler) - time_in(HostCause::kLoading);
-    if (2 * time_in(HostCause::kCompiling) > own_ns || (call.compiles && own_ns >= kMillisecond)) {
-      call.gap = own_ns > 0 ? GapKind::kCompiling : call.gap;
-    } else if (2 * time_in(HostCause::kInput) > own_ns ||
-               (own_ns >= std::min(long_ns, kMillisecond) && leads_to_upload(slice, index))) {
-      call.gap = GapKind::kInput;
-    } else if (own_ns >= long_ns) {
-      call.gap = GapKind::kHostWork;
-    }
-  }
-}
-
-// Loading or computing takes much the same time at one place in the program. Waiting for the next request does not.
-void find_pauses(Slice& slice) {
-  std::map<std::tuple<StringId, Int, StringId, GapKind>, std::vector<HostCall*>> by_place;
-  Index last_work = kNoIndex;
-  int calls_since_wait = 0;
-  for (HostCall& call : slice.calls) {
-    // A request ends with reading its result, though polling for that leaves no call here.
-    const bool may_pause = calls_since_wait < 4 || call.gap_ns() > 100 * kMillisecond;
-    calls_since_wait = call.blocks() ? 0 : calls_since_wait + 1;
-    const bool is_named = slice.time_in(HostCause::kInput).within(call.gap_start_ns, call.start_ns) > 0;
-    if (may_pause && (call.gap == GapKind::kHostWork || (call.gap == GapKind::kInput && !is_named))) {
-      call.drained = last_work;
-      by_place[{call.name, call.stack, call.work == kNoIndex ? kUnknown : slice.work[call.work].name, call.gap}]
-          .push_back(&call);
-    }
-    last_work = std::max(last_work, call.work);
-  }
-  for (auto& [place, calls] : by_place) {
-    std::sort(calls.begin(), calls.end(), [](auto* a, auto* b) { return a->gap_ns() < b->gap_ns(); });
-    const auto quartile_ns = [&, &calls = calls](size_t which) { return calls[which * calls.size() / 4]->gap_ns(); };
-    if (calls.size() < 4 || quartile_ns(2) < 5 * kMillisecond || quartile_ns(3) / 5 < quartile_ns(1) / 2) continue;
-    for (HostCall* call : calls) {
-      const Int idle_from_ns = call->drained == kNoIndex ? slice.from_ns : slice.work[call->drained].end_ns;
-      if (idle_from_ns > call->start_ns) continue;
-      call->gap = GapKind::kPause;
-      slice.paused_ns += call->start_ns - std::max(call->gap_start_ns, idle_from_ns);
-    }
-  }
-  slice.paused_ns = std::clamp<Int>(slice.paused_ns, 0, slice.span_ns());
-}
-
 }  // namespace
 
 Index link_slice(const Trace& trace, Slice& slice) {
@@ -329,8 +251,7 @@ Index link_slice(const Trace& trace, Slice& slice) {
   set_lags(slice);
   expose_work(slice);
   chain_calls(slice);
-  classify_gaps(slice);
-  find_pauses(slice);
+  set_gap_kinds(slice);
   std::sort(slice.migrations.begin(), slice.migrations.end(), [](auto& a, auto& b) { return a.start_ns < b.start_ns; });
   for (const Migration& migration : slice.migrations) slice.migrating.add(migration.start_ns, migration.end_ns);
   return last_launch;

@@ -42,9 +42,11 @@ Slicer::Slicer(const Trace& trace, const std::vector<StepTrack>& tracks)
       open_(trace, window_.from_ns, 0),
       classes_(trace),
       causes_(trace),
-      communication_(trace.string_count(), -1),
+      communication_(trace),
+      threads_(trace.row_count(Shape::table())),
       pending_(trace.processes().size()),
       most_rows_(std::clamp(kRowsInAll / std::max<size_t>(tracks.size(), 1), kFewestRows, kMostRows)) {
+  for (size_t shape = 0; shape < threads_.size(); ++shape) threads_[shape] = threads_of(trace.lookup<Shape>(shape));
   for (const StepTrack& track : tracks) {
     Pending& pending = pending_[track.process];
     pending.run = {std::min(pending.run.from_ns, track.run.from_ns), std::max(pending.run.to_ns, track.run.to_ns)};
@@ -102,10 +104,8 @@ void Slicer::take_work(const GpuScan& event) {
                event->stream,   event->correlation, WorkKind::kCompute, false};
   if (event->kind == GpuKind::kKernel) {
     work.name = event.kernel().name;
-    work.size = threads_of(trace_.lookup<Shape>(event.kernel().shape));
-    if (known(work.name) && communication_[work.name] < 0)
-      communication_[work.name] = is_communication_kernel(trace_.string(work.name)) ? 1 : 0;
-    if (known(work.name) && communication_[work.name] == 1) work.kind = WorkKind::kCommunication;
+    if (known(event.kernel().shape)) work.size = threads_[event.kernel().shape];
+    if (communication_.has(work.name)) work.kind = WorkKind::kCommunication;
   } else if (event->kind == GpuKind::kMemcpy) {
     const Memcpy& copy = event.memcpy();
     work.kind = kind_of(copy);

@@ -6,6 +6,7 @@
 
 #include "analysis/stalls/slice.h"
 #include "analysis/steps.h"
+#include "trace/communication_kernels.h"
 #include "trace/open_ranges.h"
 
 namespace warpsight {
@@ -65,7 +66,8 @@ class Slicer {
   ApiClasses classes_;
   HostCauses causes_;
   bool ranges_matter_ = causes_.has(HostCause::kInput) || causes_.has(HostCause::kCompiling);
-  std::vector<signed char> communication_;
+  CommunicationKernels communication_;
+  std::vector<Int> threads_;  // by shape
   std::vector<Pending> pending_;
   size_t most_rows_;
   const Visit* visit_ = nullptr;

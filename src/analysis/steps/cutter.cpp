@@ -23,10 +23,7 @@ TimeSplit StepCutter::split_between(const Reading& from, const Reading& to) {
 
 // No event taken so far starts after `time_ns`, so what a union holds beyond it is one unbroken span.
 StepCutter::Reading StepCutter::read_at(Int time_ns) const {
-  const auto until = [&](const SpanUnion& spans) {
-    return spans.total_ns() - (spans.end_ns() > time_ns ? spans.end_ns() - time_ns : 0);
-  };
-  return {time_ns, until(compute_), until(kernels_), until(busy_)};
+  return {time_ns, compute_.total_until(time_ns), kernels_.total_until(time_ns), busy_.total_until(time_ns)};
 }
 
 void StepCutter::take(const TrackEvent& event) {
