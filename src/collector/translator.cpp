@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "collector/nccl_calls.h"
+#include "format/overhead_names.h"
 
 namespace warpsight {
 namespace {
@@ -44,21 +45,6 @@ MemoryKind memory_kind(unsigned kind) {
     case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC: return MemoryKind::kManaged;
     default: return MemoryKind::kOther;
   }
-}
-
-// By number, because older headers lack the later ones.
-std::string_view overhead_name(unsigned kind) {
-  constexpr std::string_view kByHighHalf[] = {"other",
-                                              "profiler buffer flush",
-                                              "profiler instrumentation",
-                                              "profiler set-up",
-                                              "module loading",
-                                              "function loading",
-                                              "command buffer full",
-                                              "profiler buffer request",
-                                              "profiler unified-memory set-up"};
-  if (kind == CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER) return "JIT compilation";
-  return kByHighHalf[kind >> 16 < std::size(kByHighHalf) ? kind >> 16 : 0];
 }
 
 // The client must free these. A program that runs ahead of its GPU gets one with nearly every launch. Only this kind

@@ -2,14 +2,9 @@
 
 #include <utility>
 
-namespace warpsight {
+#include "base/unicode.h"
 
-void append_utf8(char32_t code_point, std::string& out) {
-  constexpr unsigned kLeads[] = {0x00, 0xC0, 0xE0, 0xF0};
-  const int more = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  out += static_cast<char>(kLeads[more] | code_point >> (6 * more));
-  for (int index = more - 1; index >= 0; --index) out += static_cast<char>(0x80 | (code_point >> (6 * index) & 0x3F));
-}
+namespace warpsight {
 
 TextStream::TextStream(const File& file, const std::string& name) : bytes_(file, name) {
   char first[4];

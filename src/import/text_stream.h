@@ -5,14 +5,6 @@
 
 namespace warpsight {
 
-void append_utf8(char32_t code_point, std::string& out);
-
-constexpr bool is_high_surrogate(char32_t unit) { return unit >= 0xD800 && unit < 0xDC00; }
-constexpr bool is_low_surrogate(char32_t unit) { return unit >= 0xDC00 && unit < 0xE000; }
-constexpr char32_t join_surrogates(char32_t high, char32_t low) {
-  return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
-}
-
 // Bytes that are not UTF-8 pass through as they are.
 class TextStream {
  public:

@@ -1,20 +1,9 @@
 #include "nvidia/driver_api.h"
 
+#include "base/gpu_uuid.h"
 #include "base/text.h"
 
 namespace warpsight {
-namespace {
-
-std::string uuid_text(const CUuuid& uuid) {
-  std::string shown = "GPU";
-  for (size_t index = 0; index < sizeof uuid.bytes; ++index) {
-    const bool starts_group = index == 0 || (index >= 4 && index <= 10 && index % 2 == 0);
-    shown += text("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(uuid.bytes[index]));
-  }
-  return shown;
-}
-
-}  // namespace
 
 Driver::Driver() : library_(kDriverLibrary) {
   library_.require("cuDriverGetVersion", get_version_);
@@ -49,7 +38,7 @@ DeviceFacts Driver::describe(int ordinal) const {
   if (get_device_(&device, ordinal) != CUDA_SUCCESS) return facts;
   char name[256] = {};
   if (get_name_(name, sizeof name - 1, device) == CUDA_SUCCESS) facts.name = name;
-  if (CUuuid uuid; get_uuid_(&uuid, device) == CUDA_SUCCESS) facts.uuid = uuid_text(uuid);
+  if (CUuuid uuid; get_uuid_(&uuid, device) == CUDA_SUCCESS) facts.uuid = uuid_text({uuid.bytes, sizeof uuid.bytes});
   Device& row = facts.row;
   if (size_t bytes = 0; get_memory_(&bytes, device) == CUDA_SUCCESS) row.memory_bytes = static_cast<Int>(bytes);
   const auto attribute = [&](CUdevice_attribute which) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "collector/stacks/python_lines.h"
 
 namespace warpsight {
@@ -14,13 +15,10 @@ constexpr Int kLongestLineTable = Int{16} << 20;
 constexpr unsigned kCompactString = 1 << 5;
 constexpr unsigned kAsciiString = 1 << 6;
 
-void append_utf8(std::string& bytes, std::uint32_t letter) {
+void append_letter(std::string& bytes, std::uint32_t letter) {
   // How Python holds the bytes of a path that is not UTF-8.
   if (letter >= 0xDC80 && letter <= 0xDCFF) return bytes.push_back(static_cast<char>(letter));
-  const int more = letter < 0x80 ? 0 : letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
-  constexpr unsigned kFirstBits[] = {0, 0xC0, 0xE0, 0xF0};
-  bytes.push_back(static_cast<char>(kFirstBits[more] | letter >> 6 * more));
-  for (int left = more - 1; left >= 0; --left) bytes.push_back(static_cast<char>(0x80 | (letter >> 6 * left & 63)));
+  append_utf8(letter, bytes);
 }
 
 SiteRole role_of(const Site& site) {
@@ -127,7 +125,7 @@ std::optional<std::string> Python::string_at(CheckedMemory& memory, Address obje
   for (Int index = 0; index < std::min(length, kLongestString); ++index) {
     std::uint32_t letter = 0;
     if (!memory.read(data + index * letter_bytes, &letter, letter_bytes)) return std::nullopt;
-    append_utf8(bytes, letter);
+    append_letter(bytes, letter);
   }
   return bytes;
 }

@@ -2,8 +2,8 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "base/unicode.h"
 #include "import/json/scanner.h"
-#include "import/text_stream.h"
 
 namespace warpsight {
 namespace {

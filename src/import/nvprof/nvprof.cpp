@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/gpu_uuid.h"
 #include "base/text.h"
+#include "format/overhead_names.h"
 #include "import/database/activity.h"
 #include "import/database/strings.h"
 
@@ -23,23 +25,6 @@ Int object_part(const Record& record, size_t index) {
 
 Int object_thread(const Record& record) {
   return record["objectKind"] == kThreadObject ? object_part(record, 1) : kUnknown;
-}
-
-std::string uuid_text(std::string_view bytes) {
-  if (bytes.size() != 16 || bytes.find_first_not_of('\0') == std::string_view::npos) return {};
-  std::string uuid = "GPU";
-  for (size_t at = 0; at < bytes.size(); ++at) {
-    const bool starts_group = at == 0 || (at >= 4 && at <= 10 && at % 2 == 0);
-    uuid += text("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(bytes[at]));
-  }
-  return uuid;
-}
-
-std::string_view overhead_name(Int kind) {
-  constexpr std::string_view kByHighHalf[] = {"other", "profiler buffer flush", "profiler instrumentation",
-                                              "profiler set-up"};
-  if (kind == 1) return "JIT compilation";
-  return kByHighHalf[kind > 0 && kind >> 16 < std::ssize(kByHighHalf) ? kind >> 16 : 0];
 }
 
 class NvprofReader {

@@ -2,7 +2,7 @@
 import type { Span } from "../data/outline";
 import type { Scope } from "./walk";
 
-export const FONT = '11px Inter, system-ui, "Segoe UI", sans-serif';
+const FONT = '11px Inter, system-ui, "Segoe UI", sans-serif';
 
 const INKS = ["panel", "raised", "line", "grid", "text", "muted", "accent", "lost"] as const;
 export type Inks = Record<(typeof INKS)[number], string>;

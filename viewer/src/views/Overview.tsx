@@ -17,7 +17,7 @@ import { IdleCard, StepCard } from "./StepCards";
 const TOP_KERNELS = 8;
 const MOST_BARS = 8;
 
-export const titleOf = (run: Run) => visible(run.command ?? run.files.join(", "));
+const titleOf = (run: Run) => visible(run.command ?? run.files.join(", "));
 
 function Totals({ summary }: { summary: Summary }) {
   const { totals, duration_ns, processes } = summary.fields;

@@ -28,7 +28,7 @@ const LEGEND: Category[] = [
   "Operator",
 ];
 
-export const NoTimeline = () => (
+const NoTimeline = () => (
   <Empty title="This trace has no timeline.">
     Its events have no start times, as in a Nsight Compute file. Record the program with <code>warpsight ./app</code> to
     see when each kernel ran.
