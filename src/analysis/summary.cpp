@@ -57,6 +57,14 @@ MemoryKind host_memory_of(const Memcpy& copy) {
   return copy.kind == CopyKind::kDeviceToHost ? copy.destination : MemoryKind::kOther;
 }
 
+std::set<Int> processes_with_gpu_work(const Trace& trace) {
+  std::set<Int> working;
+  for (const TableSpec* table : {&Kernel::table(), &Memcpy::table(), &Memset::table(), &GraphBlock::table()}) {
+    for (const TableChunk& chunk : trace.reader().chunks(*table)) working.insert(chunk.process);
+  }
+  return working;
+}
+
 class Summarizer {
  public:
   Summarizer(const Trace& trace, const Filters& filters)
@@ -90,10 +98,17 @@ class Summarizer {
     return rows;
   }
 
-  void scan_gpu() {
-    LaunchJoin launches(trace_);
-    RangeTimer ranges(trace_);
-    for (GpuScan event(trace_, selection_.window()); event; ++event) {
+  // Only processes of one rank can share a GPU, whose events must come in time order.
+  std::vector<Int> scan_order() const {
+    std::set<Int> ranks;
+    for (const Int process : working_) ranks.insert(trace_.processes()[process].rank);
+    if (working_.empty() || ranks.size() < working_.size()) return {kAllProcesses};
+    return {working_.begin(), working_.end()};
+  }
+
+  void scan_process(Int process, LaunchJoin& launches, RangeTimer& ranges) {
+    launches.follow(process);
+    for (GpuScan event(trace_, selection_.window(), process); event; ++event) {
       const Launch launch = launches.find(*event);
       if (!selection_.has(event, launches.paths(), launch.ranges)) continue;
       if (launch.call != nullptr && launch.call->start_ns > event->start_ns) {
@@ -103,6 +118,13 @@ class Summarizer {
       devices_.add(event, launch.call != nullptr ? launch.call->start_ns : kUnknown);
       ranges.add(launch.ranges, event->kind == GpuKind::kKernel, add_event(event));
     }
+  }
+
+  void scan_gpu() {
+    const std::vector<Int> order = scan_order();
+    LaunchJoin launches(trace_, kUnknown, order[0]);
+    RangeTimer ranges(trace_);
+    for (const Int process : order) scan_process(process, launches, ranges);
     summary_.ranges = ranges.finish(launches.paths(), selection_, summary_.totals);
     sort_by_time(summary_.ranges);
     too_many_nestings_ = launches.paths().is_full();
@@ -219,11 +241,7 @@ class Summarizer {
     summary_.remarks.insert(summary_.remarks.end(), summary_.job.remarks.begin(), summary_.job.remarks.end());
     summary_.command = trace_.property("command");
     for (const Process& process : trace_.processes()) summary_.processes += known(process.pid) ? 1 : 0;
-    std::set<Int> working;
-    for (const TableSpec* table : {&Kernel::table(), &Memcpy::table(), &Memset::table(), &GraphBlock::table()}) {
-      for (const TableChunk& chunk : trace_.reader().chunks(*table)) working.insert(chunk.process);
-    }
-    summary_.gpu_processes = std::ssize(working);
+    summary_.gpu_processes = std::ssize(working_);
     if (known(trace_.origin_ns())) summary_.duration_ns = trace_.end_ns() - trace_.origin_ns();
   }
 
@@ -283,6 +301,7 @@ class Summarizer {
 
   const Trace& trace_;
   Selection selection_;
+  std::set<Int> working_ = processes_with_gpu_work(trace_);
   Summary summary_;
   DeviceTimer devices_;
   ByName<Calls> kernels_;
