@@ -94,6 +94,7 @@ def test_names_stay_text_in_every_format(trace):
     [
         ("SELECT * FROM kernel", "kernels?"),
         ('SELECT "duration" FROM kernels', "Did you mean duration_ns"),
+        ("SELECT grid_x FROM kernels", "It is a column of gpu_events, shapes."),
         ("SELEC 1", "syntax error"),
         (" -- nothing", "is empty"),
         ("DELETE FROM kernels", "can read the trace and nothing else"),

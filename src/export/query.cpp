@@ -105,14 +105,16 @@ Error Query::explained(const Error& error) const {
   }
   const bool wants_table = contains(message, "no such table: ");
   if (!wants_table && !contains(message, "no such column: ")) return error;
+  const std::string_view typed = message.substr(message.find_last_of(" .") + 1);
   std::vector<std::string> names;
+  std::vector<std::string> owners;
   for (const Relation& relation : all_relations()) {
     if (wants_table) names.emplace_back(relation.name);
     for (const Field& field : relation.fields) {
-      if (!wants_table) names.emplace_back(field.name);
+      if (!wants_table) field.name == typed ? owners.emplace_back(relation.name) : names.emplace_back(field.name);
     }
   }
-  const std::string_view typed = message.substr(message.find_last_of(" .") + 1);
+  if (!owners.empty()) return {error.what(), text("It is a column of {}. {}", join(owners, ", "), kHelp)};
   std::erase(names, typed);
   const std::vector<std::string> near = near_names(typed, names, 3);
   return near.empty() ? error : Error(error.what(), text("Did you mean {}? {}", join(near, ", "), kHelp));
