@@ -16,6 +16,19 @@ void ActivitySwitch::set(bool on) {
   on_ = on;
   apply(on);
   has_traced_ |= on;
+  if (!on && std::exchange(has_traced_context_, false)) refresh_contexts();
+}
+
+void ActivitySwitch::meet_context() {
+  const std::lock_guard lock(mutex_);
+  has_traced_context_ |= on_;
+}
+
+// A context that was made under tracing keeps its graph nodes half again as slow, until CUPTI next enables a kind that
+// makes it look at all contexts. Each such kind slows launches for good, and this one least.
+void ActivitySwitch::refresh_contexts() {
+  cupti_.enable(CUPTI_ACTIVITY_KIND_RUNTIME);
+  cupti_.disable(CUPTI_ACTIVITY_KIND_RUNTIME);
 }
 
 void ActivitySwitch::pause_kernels(bool paused) {
@@ -26,6 +39,7 @@ void ActivitySwitch::pause_kernels(bool paused) {
 
 void ActivitySwitch::retire() {
   const std::lock_guard lock(mutex_);
+  has_traced_context_ = false;
   set(false);
   retired_ = true;
 }

@@ -18,6 +18,7 @@ class ActivitySwitch {
   void pause_kernels(bool paused);
   // Off for good: a later set() does nothing.
   void retire();
+  void meet_context();
   // Only between the end of cuInit and the first context. Returns why migrations can't be recorded, or success.
   CUptiResult add_migrations();
   // Only for another client's sake: CUPTI takes up to two seconds over it, and discards what it has not delivered.
@@ -27,6 +28,7 @@ class ActivitySwitch {
 
  private:
   void apply(bool on);
+  void refresh_contexts();
   void turn_api_calls(bool those_that_matter, bool on);
 
   const Cupti& cupti_;
@@ -37,6 +39,7 @@ class ActivitySwitch {
   std::recursive_mutex mutex_;
   bool on_ = false;
   bool has_traced_ = false;
+  bool has_traced_context_ = false;
   bool kernels_paused_ = false;
   bool retired_ = false;
   bool has_peers_ = false;

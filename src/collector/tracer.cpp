@@ -57,6 +57,7 @@ void Tracer::start_extensions() {
 
 void Tracer::meet_context() {
   has_context_ = true;
+  activities_.meet_context();
   if (driver_.device_count() != 1) activities_.add_peer_copies();
 }
 
