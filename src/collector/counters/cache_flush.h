@@ -12,11 +12,17 @@ class CacheFlush {
   // In the current context. Throws where there is no room for the buffer.
   CacheFlush(const CountingDriver& driver, Int device);
 
-  // Returns once it is done.
+  // Both return once they are done.
   void run(CUstream stream) const;
+  // Also empties the instruction caches, and leaves the L2 with no lines to evict. Counters show the difference.
+  void run_thoroughly(CUstream stream);
 
  private:
+  void launch(CUfunction function, unsigned blocks, CUstream stream) const;
+
   const CountingDriver& driver_;
+  bool can_discard_ = false;
+  CUmodule fresh_module_ = nullptr;
   CUfunction function_ = nullptr;
   CUdeviceptr buffer_ = 0;
   unsigned blocks_ = 0;

@@ -63,6 +63,7 @@ struct CountingDriver {
 
   DriverCall<decltype(cuMemAlloc)> allocate{library, "cuMemAlloc_v2"};
   DriverCall<decltype(cuModuleLoadData)> load_module{library, "cuModuleLoadData"};
+  DriverCall<decltype(cuModuleUnload)> unload_module{library, "cuModuleUnload"};
   DriverCall<decltype(cuModuleGetFunction)> find_function{library, "cuModuleGetFunction"};
   DriverCall<decltype(cuLaunchKernelEx)> launch{library, "cuLaunchKernelEx"};
 };

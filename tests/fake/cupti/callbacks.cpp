@@ -37,6 +37,7 @@ const char* driver_call_name(CUpti_CallbackId id) {
     NAMED(cuMemsetD8_v2);
     NAMED(cuModuleGetFunction);
     NAMED(cuModuleLoadData);
+    NAMED(cuModuleUnload);
     NAMED(cuProfilerStart);
     NAMED(cuProfilerStop);
     NAMED(cuStreamBeginCapture_v2);

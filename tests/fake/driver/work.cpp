@@ -49,6 +49,11 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuModuleUnload(CUmodule /*module*/) {
+  const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuModuleUnload);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
   const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuModuleGetFunction);
   const std::lock_guard lock(mutex);
