@@ -68,17 +68,26 @@ def test_launches_that_differ_in_the_control_counter_are_replayed(machine):
 
 
 @pytest.mark.unsanitized
-def test_pytorchs_kernels_are_not_replayed_and_its_problems_are_told_apart(fake, tmp_path):
+def test_only_pytorchs_first_kernels_are_replayed_and_its_problems_are_told_apart(fake, tmp_path):
     shutil.copy(FAKE / "libnvidia-ml.so.1", tmp_path / "libtorch_cuda.so")
     # One GEMM kernel and shape serves two problems.
     step = ["launch:cudnn_norm", "launch:nvjet_gemm:1:99", "launch:cudnn_gelu", "launch:nvjet_gemm:1:399"]
-    steps = ["launch:cublas_once", *step * 30, "launch:mine", "sync"]
+    steps = ["launch:cublas_first", *step * 30, "launch:cublas_once", "launch:mine", "sync"]
     found = fake.summary(steps, "--counters", env={"LD_PRELOAD": str(tmp_path / "libtorch_cuda.so")})
     rows = kernels(fake.trace)
     assert is_whole(rows["nvjet_gemm"], "rotation")
     assert rows["nvjet_gemm"]["metrics"][INSTRUCTIONS] in (100_000, 400_000)
-    assert is_whole(rows["mine"], "kernel replay")
+    assert is_whole(rows["mine"], "kernel replay") and is_whole(rows["cublas_first"], "kernel replay")
     assert "too few times for all their counters: cublas_once." in notes(found)
+
+
+@pytest.mark.unsanitized
+def test_a_kernel_that_tires_of_waiting_for_a_rare_one_keeps_to_its_problem(fake, tmp_path):
+    shutil.copy(FAKE / "libnvidia-ml.so.1", tmp_path / "libtorch_cuda.so")
+    problems = ["launch:cudnn_a", "launch:nvjet_gemm:1:99", *["launch:cudnn_b", "launch:nvjet_gemm:1:399"] * 4]
+    steps = ["launch:cublas_rare", "launch:mine:3000", "launch:cublas_rare", *problems * 250, "sync"]
+    fake.record(steps, "--counters", env={"LD_PRELOAD": str(tmp_path / "libtorch_cuda.so")})
+    assert is_whole(kernels(fake.trace)["nvjet_gemm"], "rotation")
 
 
 def test_a_range_can_open_again_after_a_launch_was_sampled(fake):
@@ -262,7 +271,14 @@ def test_the_cold_caches_flush_is_not_in_the_timeline(machine):
     found = machine.summary("launch:tick:10 sync", *ONE_METRIC, "--cache", "cold")
     assert calls(found) == {"tick": 10}
     assert by_name(found["api_calls"])["cuLaunchKernel"]["calls"] == 10
+    assert "cuModuleUnload" not in by_name(found["api_calls"])
     assert kernels(machine.trace)["tick"]["time"]["alone_cache"] == "cold"
+
+
+@pytest.mark.parametrize("cache", ["cold", "warm"])
+def test_replayed_kernels_are_named_as_not_cold(fake, cache):
+    found = fake.summary("launch:often:40:200 launch:once:1:200 sync", "--cache", cache)
+    assert ("are not cold: once." in notes(found)) == (cache == "cold")
 
 
 def test_threads_a_reset_and_a_refused_launch_lose_no_kernel(machine):

@@ -13,6 +13,18 @@ std::string first_few(const std::set<std::string>& all) {
   return join(names, ", ") + (all.size() > kMostListed ? " and more" : "");
 }
 
+void note_replays(Output& output, const std::vector<Subject>& subjects) {
+  std::set<std::string> replayed;
+  for (const Subject& subject : subjects) {
+    if (subject.was_replayed) replayed.insert(short_name(subject.name));
+  }
+  if (replayed.empty()) return;
+  output.note(NoteKind::kRemark,
+              text("Replay refills the caches, so these kernels' DRAM and L2 figures are not cold: {}. A kernel that "
+                   "runs a dozen times needs no replay.",
+                   first_few(replayed)));
+}
+
 }  // namespace
 
 void write_closing_notes(Workshop& shop, const std::vector<Subject>& subjects, Int mig_device) {
@@ -29,6 +41,7 @@ void write_closing_notes(Workshop& shop, const std::vector<Subject>& subjects, I
   for (const Subject& subject : subjects) {
     if (samples ? subject.samples == 0 : !subject.is_whole) lacking.insert(short_name(subject.name));
   }
+  if (shop.settings.cold_cache) note_replays(output, subjects);
   if (lacking.empty()) return;
   output.note(NoteKind::kRemark,
               samples ? text("Some kernels gave no stall samples: {}.", first_few(lacking))

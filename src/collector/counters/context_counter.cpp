@@ -49,24 +49,16 @@ ContextCounter::Verdict ContextCounter::judge(const Subject& subject, CUstream s
                             shop_.session.window().is_open());
 }
 
-// A routine kernel's first launch is not counted, so the program can go on while the passes are planned.
-bool ContextCounter::can_do_without_plan(const Subject* subject) const {
-  return subject != nullptr && subject->is_routine && subject->launches == 0 && shop_.settings.replay != "always" &&
-         !shop_.settings.picks_launches();
-}
-
-bool ContextCounter::is_set_up_for(const Subject* subject) {
+bool ContextCounter::is_set_up() {
   const std::lock_guard lock(mutex_);
-  return has_given_up_ || planned_ != nullptr || (planning_.valid() && can_do_without_plan(subject));
+  return has_given_up_ || planned_ != nullptr;
 }
 
-void ContextCounter::set_up_for(const Subject* subject) {
+void ContextCounter::set_up() {
   const std::lock_guard lock(mutex_);
   if (has_given_up_ || planned_ != nullptr) return;
   try {
-    if (!planning_.valid()) planning_ = shop_.start_planning(context_, device_);
-    if (can_do_without_plan(subject)) return;
-    planned_ = &planning_.get();
+    planned_ = &shop_.plan_for(context_, device_);
   } catch (const CounterFailure& failure) {
     has_given_up_ = true;
     return shop_.report(failure, "No counters", device_);
@@ -173,7 +165,7 @@ void ContextCounter::begin(Subject& subject, Step step, bool is_picked, const La
     // Once paused, CUPTI won't trace kernels again while PC sampling is enabled.
     step.kind == Kind::kSample ? counted.launch.row.reset() : shop_.tracer.activities().pause_kernels(true);
     if (is_cold && !flush_) flush_ = std::make_unique<CacheFlush>(shop_.driver, device_);
-    if (is_cold) flush_->run(launch.stream);
+    if (is_cold) flush_->run_thoroughly(launch.stream);
     instruments_->start();
   } catch (const Error& failure) {
     return fail(failure);

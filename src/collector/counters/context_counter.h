@@ -18,9 +18,9 @@ class ContextCounter {
   // Null once there are too many to keep.
   Subject* subject_of(const LaunchKey& key);
   Verdict judge(const Subject& subject, CUstream stream);
-  // Setting up is slow, so it has a span of its own. `subject` is about to be launched; null stands for any.
-  bool is_set_up_for(const Subject* subject);
-  void set_up_for(const Subject* subject);
+  // Setting up is slow, so it has a span of its own.
+  bool is_set_up();
+  void set_up();
   Step choose(Subject& subject, Verdict verdict);
   bool wants(const Subject& subject, Verdict verdict);
   // Whether a pass that it has had may yet turn out to be of no use.
@@ -58,7 +58,6 @@ class ContextCounter {
     SlowedLaunch launch;
   };
 
-  bool can_do_without_plan(const Subject* subject) const;
   SlowedLaunch describe(const Subject& subject, const Launch& launch) const;
   Int stream_id(CUstream stream) const;
   void finish(Counted counted, std::vector<double> values);
@@ -76,7 +75,6 @@ class ContextCounter {
   std::mutex mutex_;
   std::map<LaunchKey, Subject> subjects_;
   Schedule schedule_;
-  std::shared_future<PlannedChip> planning_;
   const PlannedChip* planned_ = nullptr;
 
   std::unique_ptr<Instruments> instruments_;

@@ -135,9 +135,9 @@ class Counting : public Extension {
   }
 
   void set_up(ContextCounter& counter, const Subject* subject) {
-    if (counter.is_set_up_for(subject)) return;
+    if (counter.is_set_up()) return;
     if (!close_gate(counter, {}, subject != nullptr ? short_name(subject->name) : "a graph")) return;
-    guarded([&] { counter.set_up_for(subject); });
+    guarded([&] { counter.set_up(); });
     add_exit_handler();
     gate_.open();
     gate_.enter();
@@ -242,7 +242,6 @@ class Counting : public Extension {
   void add_exit_handler() {
     shop_.session.at_exit([this] {
       has_finished_ = true;
-      shop_.wait_for_plans();
       release_all();
     });
   }

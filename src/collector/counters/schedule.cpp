@@ -14,6 +14,8 @@ using Kind = Step::Kind;
 constexpr int kMostPassedOver = 64;
 // Trying a pass again is cheaper than a replay, where there are dozens of kernels.
 constexpr int kMostRoutineMismatches = 3;
+// These make the inputs, or are all of a short script. The dozens that follow nearly always repeat.
+constexpr int kFirstRoutineKernels = 2;
 constexpr int kMostFailures = 3;
 // On an H100 the first gives 60 samples for each microsecond of a kernel, and the second 2,000.
 constexpr size_t kFirstPeriodPower = 12;
@@ -36,6 +38,7 @@ bool did_same_work(const Reading& first, const Reading& second) {
 void Schedule::count_launch(Subject& subject, Int now_ns) {
   ++launches_;
   if (++subject.launches > 1) subject.longest_gap = std::max(subject.longest_gap, launches_ - subject.last_launch);
+  if (subject.launches == 1 && subject.is_routine) ++routine_kernels_;
   if (subject.launches == 2 && wants_more(subject)) repeating_.push_back(&subject);
   subject.last_launch = launches_;
   subject.last_seen_ns = now_ns;
@@ -45,7 +48,8 @@ void Schedule::count_launch(Subject& subject, Int now_ns) {
 Step Schedule::choose(Subject& subject, Leave leave, Int now_ns) {
   count_launch(subject, now_ns);
   if (wants_values(subject) && leave.replay) {
-    const bool may_be_only_launch = subject.launches == 1 && !subject.is_routine && leave.reserve;
+    const bool may_be_only_launch =
+        subject.launches == 1 && leave.reserve && (!subject.is_routine || routine_kernels_ <= kFirstRoutineKernels);
     if (wants_.always_replay || subject.must_replay || may_be_only_launch) return {Kind::kWhole};
   }
   if (!subject.is_routine && subject.launches == 1 && wants_.samples) return sample_step(subject);
@@ -57,7 +61,7 @@ Step Schedule::choose(Subject& subject, Leave leave, Int now_ns) {
   // A library uses one kernel and shape for several problems. The kernel before it tells most of them apart.
   const bool is_other_problem =
       subject.is_routine && subject.anchor != nullptr && subject.anchor != subject.predecessor;
-  if (is_patient && is_other_problem) return {};
+  if (is_other_problem && subject.passed_over < 2 * kMostPassedOver) return {};
   if (!lacks(subject, held_)) {
     const auto waits = [&](const Subject* other) { return is_expected(*other) && lacks(*other, held_); };
     if (is_patient && std::any_of(repeating_.begin(), repeating_.end(), waits)) return {};
@@ -70,7 +74,7 @@ Step Schedule::choose(Subject& subject, Leave leave, Int now_ns) {
 
 void Schedule::take(Subject& subject, Step step) {
   subject.passed_over = 0;
-  subject.anchor = subject.predecessor;
+  if (step.kind != Kind::kWhole) subject.anchor = subject.predecessor;
   if (step.kind == Kind::kPass || step.kind == Kind::kRest) subject.taken.push_back(step);
 }
 
@@ -148,6 +152,7 @@ void Schedule::add_failure(Subject& subject, Step step) {
 
 void Schedule::settle(Subject& subject) {
   subject.is_whole |= subject.reserve || subject.rotated.size() == readings_wanted();
+  subject.was_replayed |= subject.reserve && wants_.passes > 1;
   if (subject.reserve) subject.rotated = {*std::exchange(subject.reserve, std::nullopt)};
   for (Reading& reading : std::exchange(subject.rotated, {})) ready_.push_back(std::move(reading));
   subject.has_final_values = true;

@@ -62,7 +62,8 @@ struct Subject {
   std::optional<Reading> reserve;
   bool must_replay = false;
   bool has_final_values = false;
-  bool is_whole = false;  // those values are all that were wanted
+  bool is_whole = false;      // those values are all that were wanted
+  bool was_replayed = false;  // for them
   bool has_enough_samples = false;
 };
 
@@ -116,6 +117,7 @@ class Schedule {
   Wants wants_;
   Step held_;
   Int launches_ = 0;
+  int routine_kernels_ = 0;
   const Subject* latest_ = nullptr;
   std::vector<const Subject*> repeating_;  // those that have repeated and still lack something
   std::vector<Reading> ready_;

@@ -3,7 +3,6 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "collector/quiet_thread.h"
 
 namespace warpsight::counting {
 namespace {
@@ -31,24 +30,13 @@ Workshop::Workshop(Session& recording)
       log(recording.output(), modules),
       has_peers(is_one_of_many_ranks()) {}
 
-std::shared_future<PlannedChip> Workshop::start_planning(CUcontext context, Int device) {
+const PlannedChip& Workshop::plan_for(CUcontext context, Int device) {
   const std::lock_guard lock(planning_);
   if (is_under_mps(driver, device)) throw CounterFailure(CounterFailure::Cause::kMps, text("GPU {}", device));
   require_profiler(api, tracer.cupti());
   const std::shared_ptr<Chip> chip = open_chip(api, context, device);
-  std::shared_future<PlannedChip>& planned = plans_[chip->name()];
-  if (planned.valid()) return planned;
-  // CUPTI makes its static objects on first use. Made now, they outlive the exit handler that waits for the thread.
-  chip->configure({metric::kControl});
-  const auto task = std::make_shared<std::packaged_task<PlannedChip()>>([this, chip] { return plan(chip); });
-  planned = task->get_future().share();
-  if (!start_quiet_thread("warpsight-plan", [task] { (*task)(); })) (*task)();
-  return planned;
-}
-
-void Workshop::wait_for_plans() {
-  const std::lock_guard lock(planning_);
-  for (const auto& [name, planned] : plans_) planned.wait();
+  const auto found = plans_.find(chip->name());
+  return (found != plans_.end() ? found : plans_.emplace(chip->name(), plan(chip)).first)->second;
 }
 
 PlannedChip Workshop::plan(std::shared_ptr<Chip> chip) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <future>
 
 #include "collector/counters/counter_log.h"
 #include "collector/counters/instruments.h"
@@ -15,9 +14,8 @@ class Workshop {
  public:
   explicit Workshop(Session& recording);
 
-  // Plans once for each kind of chip, on a thread of its own. Both this and the future throw a CounterFailure.
-  std::shared_future<PlannedChip> start_planning(CUcontext context, Int device);
-  void wait_for_plans();
+  // Plans once for each kind of chip. Throws a CounterFailure.
+  const PlannedChip& plan_for(CUcontext context, Int device);
   Schedule::Leave leave() const;
   Int watchdog_ns() const;
 
@@ -43,7 +41,7 @@ class Workshop {
   PlannedChip plan(std::shared_ptr<Chip> chip);
 
   std::mutex planning_;
-  std::map<std::string, std::shared_future<PlannedChip>> plans_;
+  std::map<std::string, PlannedChip> plans_;
   std::mutex warning_;
   std::set<std::string> warned_;
 };
