@@ -56,20 +56,9 @@ test-sanitized: with-tests
 	TSAN_OPTIONS=die_after_fork=0 WARPSIGHT_BUILD=$(BUILD)-tsan $(PYTHON) -m pytest -q $(quick_tests) \
 	  tests/test_record*.py tests/test_control.py tests/test_stacks_threads.py
 
+# BENCH=gpu or BENCH=cpu runs one half.
 bench: with-tests
-	$(PYTHON) bench/recording.py --build $(BUILD)
-	$(PYTHON) bench/stacks.py --build $(BUILD)
-	$(PYTHON) bench/counters.py --build $(BUILD)
-	$(PYTHON) bench/diff_noise.py $(BUILD)/noise --warpsight $(BUILD)/bin/warpsight
-	$(PYTHON) bench/sweep_cost.py $(BUILD)/study
-	$(PYTHON) bench/long_runs.py --build $(BUILD)
-	PYTHONPATH=$(BUILD)/lib/python3/dist-packages $(PYTHON) bench/after_profile.py
-	$(PYTHON) bench/explain_pairs.py $(BUILD)/pairs --warpsight $(BUILD)/bin/warpsight
-	$(PYTHON) bench/scale.py --build $(BUILD) summary explain
-	$(PYTHON) bench/import_speed.py --program $(BUILD)/bin/warpsight
-	$(PYTHON) bench/ranks.py --build $(BUILD)
-	$(PYTHON) bench/remote.py --build $(BUILD)
-	scripts/viewer-tool.sh && WARPSIGHT_BUILD=$(BUILD) node bench/viewer.mjs
+	PYTHON=$(PYTHON) bench/all.sh $(BUILD) $(BENCH)
 
 lint: with-tests
 	@$(call packages,lint)
