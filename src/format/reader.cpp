@@ -275,7 +275,8 @@ std::span<const TableChunk> Reader::chunks(const TableSpec& table, Int process) 
   if (!known(process)) return chunks(table);
   const auto [entry, added] = chunks_by_process_.try_emplace(table.id, chunks(table));
   if (added) std::ranges::stable_sort(entry->second, {}, &TableChunk::process);
-  return std::ranges::equal_range(entry->second, process, {}, &TableChunk::process);
+  return {std::ranges::lower_bound(entry->second, process, {}, &TableChunk::process),
+          std::ranges::upper_bound(entry->second, process, {}, &TableChunk::process)};
 }
 
 const std::string& Reader::string(StringId id) const {
