@@ -260,3 +260,10 @@ def test_real_traces_equal_themselves(corpus):
 def test_two_ncu_runs_of_one_program(corpus):
     found = diff(corpus / "ncu" / "h100_rows_cols.details.csv", corpus / "ncu" / "h100_rows_cols.stdout.csv")
     assert found["verdict"] == "no change" and "under counters" in found["before"]["timing"] and found["counters"]
+
+
+def test_steps_of_other_kernels_and_number_are_compared_when_the_user_vouches_for_them(run):
+    sides = run("before"), run("after", {"fused": 500 * US, "add": 100 * US}, steps=100)
+    assert diff(*sides)["verdict"] == "slower"
+    assert "add --by step" in " ".join(warpsight("diff", *sides).stdout.split())
+    assert diff(*sides, "--by", "step")["change"] == pytest.approx(-0.4, abs=0.02)

@@ -75,3 +75,20 @@ def test_steps_that_leave_out_much_of_the_loop_do_not_pass_for_a_busy_gpu(tmp_pa
             program.launch("work", 1000 * US)
             program.sync()
     assert "With the time between the steps, it is 26." in closing_summary(program.trace.write())
+
+
+def test_a_loader_that_stalls_on_every_fourth_batch_is_no_idle_server(tmp_path):
+    program = Program(tmp_path / "trains.wsp")
+    for step in range(40):
+        program.host((6, 6, 30, 80)[step % 4] * MS)
+        program.copy(MB)
+        program.launch("layer_norm_backward_kernel", MS)
+        program.sync()
+    assert ids(program.explain())[0] == "input-starved"
+
+
+def test_diff_credits_the_kernel_and_not_a_library_that_loaded_sooner():
+    compared = result("diff", recording("spmm-cold"), recording("spmm-fixed"))
+    assert compared["verdict"] == "faster" and compared["change"] == pytest.approx(-0.17, abs=0.02)
+    assert "mostly in loading" in warpsight("diff", recording("spmm-cold"), recording("spmm-fixed")).stdout
+    assert result("diff", recording("spmm-cold"), recording("spmm"))["verdict"] == "no change"

@@ -10,6 +10,8 @@
 namespace warpsight {
 namespace {
 
+constexpr double kNoisyInterval = 0.1;
+
 // What the runs say, each value once.
 template <typename Read>
 std::string values_in(const DiffSide& side, Read read) {
@@ -79,7 +81,22 @@ const MeasureChange* find_measure(const Diff& diff, Measure measure) {
   return found == diff.measures.end() ? nullptr : &*found;
 }
 
-Measure suitable_measure(const Diff& diff) {
+Int mean_loading_ns(const DiffSide& side) {
+  Int mean_ns = 0;
+  for (const RunFigures& run : side.runs) mean_ns += run.loading_ns / std::ssize(side.runs);
+  return mean_ns;
+}
+
+// Loading and compiling take a tenth of a second more or less with the state of the disk's and the driver's caches.
+bool span_follows_loading(const DiffSide& before, const DiffSide& after, const Diff& diff) {
+  const MeasureChange* span = find_measure(diff, Measure::kSpan);
+  if (span == nullptr || span->change.verdict == Verdict::kNoChange) return false;
+  const Int change_ns = span->change.after_ns - span->change.before_ns;
+  const Int in_loading_ns = mean_loading_ns(after) - mean_loading_ns(before);
+  return change_ns > 0 ? in_loading_ns > change_ns / 2 : in_loading_ns < change_ns / 2;
+}
+
+Measure suitable_measure(const Diff& diff, bool span_is_loading) {
   const auto is_paired = [](const WorkChange& row) { return row.before_calls > 0 && row.after_calls > 0; };
   const MeasureChange* call =
       std::ranges::all_of(diff.kernels, is_paired) ? find_measure(diff, Measure::kCall) : nullptr;
@@ -93,7 +110,13 @@ Measure suitable_measure(const Diff& diff) {
   }
   // Idle time is too noisy to show a small change, and busy time cannot show a wait that came or went.
   if (const MeasureChange* span = find_measure(diff, Measure::kSpan)) {
-    return span->change.verdict != Verdict::kNoChange ? Measure::kSpan : Measure::kTotal;
+    if (span->change.verdict != Verdict::kNoChange && !span_is_loading) return Measure::kSpan;
+    // Pageable copies make the busy time too noisy to show a change in the kernels.
+    const MeasureChange* total = find_measure(diff, Measure::kTotal);
+    const bool is_hidden = call != nullptr && call->change.verdict != Verdict::kNoChange && total != nullptr &&
+                           total->change.verdict == Verdict::kNoChange &&
+                           total->change.fraction.high - total->change.fraction.low > kNoisyInterval;
+    return is_hidden ? Measure::kCall : Measure::kTotal;
   }
   return call != nullptr ? Measure::kCall : Measure::kTotal;
 }
@@ -138,7 +161,7 @@ Diff compare_runs(const DiffSide& before, const DiffSide& after, const DiffOptio
   }
   warn_of_setups(before, after, diff);
 
-  StepChanges steps = compare_steps(before, after, options.strictness);
+  StepChanges steps = compare_steps(before, after, options);
   WorkChanges kernels = compare_work(before, after, &RunFigures::kernels, options, steps.length);
   diff.kernels = std::move(kernels.rows);
   Change busy, span;
@@ -158,7 +181,8 @@ Diff compare_runs(const DiffSide& before, const DiffSide& after, const DiffOptio
       {Measure::kSpan, "whole run, first GPU event to last", span}};
   std::erase_if(diff.measures, [](const MeasureChange& row) { return row.change.verdict == Verdict::kUnmeasured; });
 
-  const Measure measure = options.measure.value_or(suitable_measure(diff));
+  const bool span_is_loading = span_follows_loading(before, after, diff);
+  const Measure measure = options.measure.value_or(suitable_measure(diff, span_is_loading));
   const MeasureChange* chosen = find_measure(diff, measure);
   if (chosen == nullptr && options.measure) {
     throw Error(text("--by {}: the two sides have no such time to compare", label(measure)),
@@ -173,6 +197,10 @@ Diff compare_runs(const DiffSide& before, const DiffSide& after, const DiffOptio
   if (!options.measure && measure == Measure::kCall && find_measure(diff, Measure::kStep) != nullptr) {
     diff.remarks.emplace_back(
         "The verdict is about the kernels: the step is too noisy to show whether it followed them.");
+  }
+  if (span_is_loading && measure != Measure::kStep) {
+    diff.remarks.push_back(text("The whole run changed mostly in loading and compiling code: {} before and {} after.",
+                                show_ns(mean_loading_ns(before)), show_ns(mean_loading_ns(after))));
   }
   if (has_timeline && !steps.why_not.empty()) diff.remarks.push_back(steps.why_not);
   if (measure == Measure::kStep) remark_on_start_up(before, after, diff);

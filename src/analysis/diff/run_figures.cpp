@@ -4,6 +4,7 @@
 
 #include "analysis/by_name.h"
 #include "analysis/device_time.h"
+#include "analysis/host_cause.h"
 #include "analysis/kernel/profiles.h"
 #include "base/text.h"
 
@@ -65,6 +66,30 @@ std::uint64_t key_of(const Shape& shape) {
   return key;
 }
 
+// A kernel's first launch loads it, and ends the wait for whatever compiled or read its code.
+class LoadingTally {
+ public:
+  explicit LoadingTally(const Trace& trace) : causes_(trace), loads_(trace.scan<Overhead>()) {}
+
+  void add(const GpuEvent& event) {
+    if (!is_timed(event)) return;
+    bool has_loaded = false;
+    for (; loads_.next_start_ns() < event.start_ns; ++loads_) {
+      const HostCause cause = causes_.of(loads_->name);
+      has_loaded = has_loaded || cause == HostCause::kLoading || cause == HostCause::kCompiling;
+    }
+    if (has_loaded && known(busy_to_ns_)) accumulate(total_ns_, std::max<Int>(event.start_ns - busy_to_ns_, 0));
+    busy_to_ns_ = std::max(busy_to_ns_, event.end_ns);
+  }
+
+  Int total_ns() const { return total_ns_; }
+
+ private:
+  HostCauses causes_;
+  Scan<Overhead> loads_;
+  Int busy_to_ns_ = kUnknown, total_ns_ = 0;
+};
+
 class RunMeasure {
  public:
   RunMeasure(const Trace& trace, const StepOptions& options) : trace_(trace), options_(options) {}
@@ -86,12 +111,14 @@ class RunMeasure {
     Selection selection(trace_, options_.filters);
     LaunchJoin launches(trace_);
     DeviceTimer timer(trace_);
+    LoadingTally loading(trace_);
     ByName<WorkTally> kernels(trace_);
     std::map<std::string_view, WorkTally> copies;
     for (GpuScan event(trace_, selection.window()); event; ++event) {
       const PathId ranges = options_.filters.ranges.empty() ? kNoRange : launches.find(*event).ranges;
       if (!selection.has(event, launches.paths(), ranges)) continue;
       timer.add(event);
+      loading.add(*event);
       gpus_.insert(trace_.gpu_index(event->process, event->device));
       const bool perturbed = event->kind == GpuKind::kKernel && event.kernel().perturbed == 1;
       perturbed_ += perturbed ? 1 : 0;
@@ -123,6 +150,7 @@ class RunMeasure {
       keep(run_.kernels, known(name) ? trace_.string(name) : "(unnamed)", tally);
     for (const auto& [name, tally] : copies) keep(run_.copies, std::string(name), tally);
     devices_ = timer.finish(true);
+    run_.loading_ns = loading.total_ns();
   }
 
   // A kernel's counters are those of its counted shape that takes most time.

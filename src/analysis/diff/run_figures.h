@@ -36,6 +36,7 @@ struct RunFigures {
   std::vector<StepFigures> steps;  // most time first; none where most of the GPU's work lies outside steps
   Int all_steps = 0;               // on the GPU with most, with the warm-up and those that compiled
   Int steady_ns = 0;               // from the end of the warm-up to the last step
+  Int loading_ns = 0;              // in idle stretches during which the driver loaded code
   bool steps_are_named = false;
   std::uint64_t work_hash = 0;  // equal for runs with the same kernels, launch shapes and sizes of copies
   // Both are missing where the timeline is not the program's own, or is filtered.

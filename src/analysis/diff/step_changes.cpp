@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/units.h"
 
 namespace warpsight {
 namespace {
@@ -83,13 +84,19 @@ bool is_same_work(const RunFigures& first, const RunFigures& second) {
   return first.work_hash == second.work_hash && one.events == other.events;
 }
 
-std::string why_not_comparable(const DiffSide& before, const DiffSide& after) {
+std::string why_not_comparable(const DiffSide& before, const DiffSide& after, bool is_vouched_for) {
   for (const DiffSide* side : {&before, &after}) {
     for (const RunFigures& run : side->runs) {
       if (run.steps.empty()) return text("No repeating step was found in {}.", side->path);
-      if (is_same_work(before.runs[0], run)) continue;
-      return "The steps that repeat differ in both their number and their kernels, so they may not be the same work. "
-             "An NVTX range around each step, named with --step, would settle it.";
+      if (is_vouched_for || is_same_work(before.runs[0], run)) continue;
+      const auto show = [](const StepFigures& kind) {
+        return text("{} of {}", counted(as_int(kind.steps), "step"), show_ns(as_int(kind.each.within.value)));
+      };
+      return text(
+          "The steps that repeat differ in both their number and their kernels, so they may not be the same work: {} "
+          "against {}. If they are, add --by step, which leaves out the warm-up. An NVTX range around each step, named "
+          "with --step, also settles it.",
+          show(before.runs[0].steps[0]), show(run.steps[0]));
     }
   }
   return "";
@@ -97,8 +104,9 @@ std::string why_not_comparable(const DiffSide& before, const DiffSide& after) {
 
 }  // namespace
 
-StepChanges compare_steps(const DiffSide& before, const DiffSide& after, const Strictness& strictness) {
-  StepChanges changes{.why_not = why_not_comparable(before, after)};
+StepChanges compare_steps(const DiffSide& before, const DiffSide& after, const DiffOptions& options) {
+  const Strictness& strictness = options.strictness;
+  StepChanges changes{.why_not = why_not_comparable(before, after, options.measure == Measure::kStep)};
   if (!changes.why_not.empty()) return changes;
   std::vector<RunTime> mixed_before(before.runs.size());
   std::vector<RunTime> mixed_after(after.runs.size());

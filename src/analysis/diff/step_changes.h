@@ -12,6 +12,6 @@ struct StepChanges {
   std::string why_not;
 };
 
-StepChanges compare_steps(const DiffSide& before, const DiffSide& after, const Strictness& strictness);
+StepChanges compare_steps(const DiffSide& before, const DiffSide& after, const DiffOptions& options);
 
 }  // namespace warpsight

@@ -3,8 +3,10 @@
 #include <map>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "analysis/stalls/median.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace warpsight {
@@ -59,8 +61,17 @@ void classify_gaps(Slice& slice) {
   }
 }
 
+bool trains(const Trace& trace, const Slice& slice) {
+  std::unordered_set<StringId> seen;
+  return std::ranges::any_of(slice.work, [&](const GpuWork& work) {
+    if (!known(work.name) || !seen.insert(work.name).second) return false;
+    const std::string name = lowercase(trace.string(work.name));
+    return contains(name, "backward") || contains(name, "wgrad") || contains(name, "_bwd");
+  });
+}
+
 // Loading or computing takes much the same time at one place in the program. Waiting for the next request does not.
-void find_pauses(Slice& slice) {
+void find_pauses(const Trace& trace, Slice& slice) {
   std::map<std::tuple<StringId, Int, StringId, GapKind>, std::vector<HostCall*>> by_place;
   Index last_work = kNoIndex;
   int calls_since_wait = 0;
@@ -80,6 +91,8 @@ void find_pauses(Slice& slice) {
     std::sort(calls.begin(), calls.end(), [](auto* a, auto* b) { return a->gap_ns() < b->gap_ns(); });
     const auto quartile_ns = [&, &calls = calls](size_t which) { return calls[which * calls.size() / 4]->gap_ns(); };
     if (calls.size() < 4 || quartile_ns(2) < 5 * kMillisecond || quartile_ns(3) / 5 < quartile_ns(1) / 2) continue;
+    // Training serves no requests, and a loader whose workers fall behind stalls on every Nth batch only.
+    if (calls[0]->gap == GapKind::kInput && trains(trace, slice)) continue;
     for (HostCall* call : calls) {
       const Int idle_from_ns = call->drained == kNoIndex ? slice.from_ns : slice.work[call->drained].end_ns;
       if (idle_from_ns > call->start_ns) continue;
@@ -92,9 +105,9 @@ void find_pauses(Slice& slice) {
 
 }  // namespace
 
-void set_gap_kinds(Slice& slice) {
+void set_gap_kinds(const Trace& trace, Slice& slice) {
   classify_gaps(slice);
-  find_pauses(slice);
+  find_pauses(trace, slice);
 }
 
 }  // namespace warpsight

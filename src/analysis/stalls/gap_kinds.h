@@ -6,6 +6,6 @@
 namespace warpsight {
 
 // Sets each call's `gap`, and the slice's `paused_ns`. The calls must be linked to their work and to each other.
-void set_gap_kinds(Slice& slice);
+void set_gap_kinds(const Trace& trace, Slice& slice);
 
 }  // namespace warpsight

@@ -251,7 +251,7 @@ Index link_slice(const Trace& trace, Slice& slice) {
   set_lags(slice);
   expose_work(slice);
   chain_calls(slice);
-  set_gap_kinds(slice);
+  set_gap_kinds(trace, slice);
   std::sort(slice.migrations.begin(), slice.migrations.end(), [](auto& a, auto& b) { return a.start_ns < b.start_ns; });
   for (const Migration& migration : slice.migrations) slice.migrating.add(migration.start_ns, migration.end_ns);
   return last_launch;
