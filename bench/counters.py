@@ -31,9 +31,7 @@ def report(tools: Tools, seconds: dict[str, list[float]]) -> None:
     rows = tools.our_rows("encoder")
     whole = [row["name"] for row in rows if set(tools.metrics) <= set(row["metrics"])]
     print(f"ncu adds {theirs:.2f} s for {len({row['ID'] for row in tools.their_rows('encoder')})} kernels")
-    print(
-        f"warpsight has all {len(tools.metrics)} metrics for {len(set(whole))} kernels, in {len(whole)} of {len(rows)} shapes"
-    )
+    print(f"warpsight has all metrics for {len(set(whole))} kernels, in {len(whole)} of {len(rows)} shapes")
     print(f"its first run adds {first:.2f} s: {first / theirs:.3f} of ncu's")
     if later:
         print(f"later runs add {statistics.median(later):.2f} s: {statistics.median(later) / theirs:.3f} of ncu's")
