@@ -135,6 +135,43 @@ def test_a_login_node_that_falls_silent_gives_what_there_is_and_the_rest_if_it_w
     assert calls(found) == {"tick": 6} and found["complete"] and hosts.runs() == []
 
 
+def detach_and_kill_the_watcher(hosts, fake, tmp_path):
+    steps = ["launch:tick:5", "sync", "print:up", f"await:{tmp_path}/go", "launch:tick", "sync"]
+    flags = [*login(hosts, fake), "-o", tmp_path / "run.wsp", "--detach"]
+    run_id = warpsight("record", *flags, SCENARIO, *steps).stdout.strip()
+    (folder,) = hosts.runs()
+    wait_until(lambda: (folder / "stdout").read_text() == "up\n")
+    os.kill(int((folder / "state").read_text().split()[2].split(".")[0]), signal.SIGKILL)
+    return run_id
+
+
+def test_a_run_that_outlives_its_watcher_is_followed_to_its_end(hosts, fake, tmp_path):
+    run = start("fetch", detach_and_kill_the_watcher(hosts, fake, tmp_path))
+    try:
+        assert run.stdout.readline() == "up\n"
+        with pytest.raises(subprocess.TimeoutExpired):
+            run.wait(2)
+    finally:
+        (tmp_path / "go").touch()
+    run.communicate(timeout=30)
+    found = summary(tmp_path / "run.wsp")
+    assert calls(found) == {"tick": 6} and found["complete"] and hosts.runs() == []
+
+
+def test_a_run_whose_state_cannot_be_read_keeps_its_folder(hosts, fake, tmp_path):
+    run_id = detach_and_kill_the_watcher(hosts, fake, tmp_path)
+    state = hosts.runs()[0] / "state"
+    line = state.read_text()
+    try:
+        state.write_text("")
+        assert "stays there" in warpsight("fetch", run_id, code=137).stderr
+        state.write_text(line)
+    finally:
+        (tmp_path / "go").touch()
+    warpsight("fetch", run_id, code=137)
+    assert calls(summary(max(tmp_path.glob("run*.wsp"), key=os.path.getmtime))) == {"tick": 6}
+
+
 @pytest.mark.parametrize("shell", ["fish", "zsh", "tcsh"])
 def test_any_login_shell_on_either_hop(hosts, tmp_path, shell):
     """This ssh hands its command to the shell as sshd does, after a greeting with no line break."""

@@ -138,9 +138,11 @@ def test_tasks_that_outlive_their_login_node_keep_their_folder(cluster, fake):
     os.killpg(int(srun), signal.SIGKILL)
     run = cluster.start(WARPSIGHT, "fetch", run_id)
     err = run.communicate(timeout=60)[1]
+    # Once cancelled, each task joins its parts.
+    parts = list(folder.glob("task*.parts"))
     cluster.start("scancel", "--name", "orphan").wait()
     assert run.returncode == 137 and "was killed there" in err and "may be running still" in err
-    assert calls(summary(fake.trace)) == {"tick": 10} and len(list(folder.glob("task*.parts"))) == 2
+    assert calls(summary(fake.trace)) == {"tick": 10} and len(parts) == 2
     wait_until(lambda: cluster.start("squeue", "-h").communicate()[0] == "")
     assert cluster.start(WARPSIGHT, "fetch", "--discard", run_id).wait(60) == 0 and not folder.exists()
 

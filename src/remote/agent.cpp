@@ -234,7 +234,8 @@ class Agent {
 
   // The watcher has gone, and what was recorded is still there. Returns whether some of the run may be going on.
   bool salvage(const RunState& state) {
-    const bool is_silent = !state.has_ended();
+    // A state that cannot be read, as while a file server fails, does not show that the run has ended.
+    const bool is_silent = state.watcher.empty() || !state.has_ended();
     remark(is_silent ? "The host that ran it gives no sign of life, and has probably gone down. This is what was "
                        "recorded until then."
                      : "The run was killed there, as by a restart or a limit on sessions.");

@@ -1,5 +1,7 @@
 #include "remote/run_state.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -27,7 +29,13 @@ std::string RunState::line() const {
   return line;
 }
 
-bool RunState::has_ended() const { return exit_code >= 0 || !may_be_running(watcher); }
+bool RunState::has_ended() const {
+  if (exit_code >= 0) return true;
+  if (may_be_running(watcher)) return false;
+  // The run outlives a watcher that is killed alone. It stays in that one's session, unlike a later owner of its id.
+  return pid <= 0 || process_identity(pid).empty() ||
+         !watcher.starts_with(text("{}.", getsid(static_cast<pid_t>(pid))));
+}
 
 bool RunState::is_on_this_host() const { return watcher.ends_with("." + host_name()); }
 
