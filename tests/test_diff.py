@@ -267,3 +267,25 @@ def test_steps_of_other_kernels_and_number_are_compared_when_the_user_vouches_fo
     assert diff(*sides)["verdict"] == "slower"
     assert "add --by step" in " ".join(warpsight("diff", *sides).stdout.split())
     assert diff(*sides, "--by", "step")["change"] == pytest.approx(-0.4, abs=0.02)
+
+
+def test_a_verdict_on_runs_that_may_be_other_work_says_so_at_the_top(run):
+    before = run("before")
+    shown = warpsight("diff", before, run("after", {"fused": 500 * US, "add": 100 * US}, steps=100)).stdout
+    heading = " ".join(shown.split("\n\n")[0].split())
+    assert heading.startswith("Slower, if both runs did the same work: ") and "add --by step" in heading
+    assert " ".join(shown.split()).count("may not be the same work") == 1
+    assert warpsight("diff", before, run("slow", speed=1.2)).stdout.startswith("Slower: ")
+
+
+@pytest.mark.parametrize(("load", "verdict"), [(50 * US, "slower"), (900_000 * US, "no change")])
+def test_a_first_launch_does_not_pass_off_the_host_work_before_it_as_loading(run, load, verdict):
+    def second_kernel(wait, load):
+        def add(trace, now):
+            trace.add("overheads", start_ns=now + wait - load, end_ns=now + wait, name="function loading", thread=1)
+            trace.launch("solve", now + wait, now + wait + 2, now + wait + 5000 * US)
+
+        return add
+
+    before = run("before", steps=1, also=second_kernel(100 * US, 50 * US))
+    assert diff(before, run("after", steps=1, also=second_kernel(1000_000 * US, load)))["verdict"] == verdict

@@ -230,12 +230,14 @@ std::string verdict_line(const Diff& diff) {
   std::string verdict(label(change.verdict));
   verdict[0] = static_cast<char>(verdict[0] - 'a' + 'A');
   const double speed_up = 1 / (1 + change.fraction.value);
+  if (!diff.caveat.empty()) verdict += ", if both runs did the same work";
   return text("{}: {} {} → {}, {}{}", verdict, diff.verdict.title, show_ns(change.before_ns), show_ns(change.after_ns),
               show_change(change.fraction.value), speed_up >= 1.5 ? text(" ({:.3g} times as fast)", speed_up) : "");
 }
 
 std::vector<std::string> closing_lines(const Diff& diff) {
   std::vector<std::string> lines = diff.remarks;
+  std::erase(lines, diff.caveat);
   const auto count = [&](Verdict verdict) {
     return std::ranges::count(diff.kernels, verdict, [](const WorkChange& row) { return row.each.verdict; });
   };
@@ -274,6 +276,7 @@ Document diff_document(const Diff& diff) {
       text("{:g}% interval {}. {} ({}) against {} ({}). Timing: {}.", 100 * diff.strictness.confidence,
            show_interval(change.fraction), diff.before.path, counted(diff.before.runs, "run"), diff.after.path,
            counted(diff.after.runs, "run"), from_to(diff.before.timing, diff.after.timing))};
+  if (!diff.caveat.empty()) document.heading.push_back(diff.caveat);
   document.fields = {{"verdict", std::string(label(change.verdict))},
                      {"measure", std::string(label(diff.verdict.measure))},
                      {"before_ns", change.before_ns},

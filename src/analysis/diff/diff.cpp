@@ -203,6 +203,7 @@ Diff compare_runs(const DiffSide& before, const DiffSide& after, const DiffOptio
                                 show_ns(mean_loading_ns(before)), show_ns(mean_loading_ns(after))));
   }
   if (has_timeline && !steps.why_not.empty()) diff.remarks.push_back(steps.why_not);
+  if (has_timeline && steps.may_be_other_work && !options.measure) diff.caveat = steps.why_not;
   if (measure == Measure::kStep) remark_on_start_up(before, after, diff);
   if (measure == Measure::kStep && kernels_were_rearranged(diff))
     std::erase_if(diff.measures, [](const MeasureChange& row) { return row.measure == Measure::kCall; });

@@ -75,6 +75,7 @@ struct Diff {
   std::vector<WorkChange> kernels, copies;  // those that changed first, by impact
   bool complete = true;
   std::vector<std::string> warnings, remarks;
+  std::string caveat;  // the remark without which the verdict would mislead, if any
 };
 
 // Throws where the two have nothing that can be compared.

@@ -4,7 +4,7 @@
 
 #include "analysis/by_name.h"
 #include "analysis/device_time.h"
-#include "analysis/host_cause.h"
+#include "analysis/diff/loading_tally.h"
 #include "analysis/kernel/profiles.h"
 #include "base/text.h"
 
@@ -65,30 +65,6 @@ std::uint64_t key_of(const Shape& shape) {
   }
   return key;
 }
-
-// A kernel's first launch loads it, and ends the wait for whatever compiled or read its code.
-class LoadingTally {
- public:
-  explicit LoadingTally(const Trace& trace) : causes_(trace), loads_(trace.scan<Overhead>()) {}
-
-  void add(const GpuEvent& event) {
-    if (!is_timed(event)) return;
-    bool has_loaded = false;
-    for (; loads_.next_start_ns() < event.start_ns; ++loads_) {
-      const HostCause cause = causes_.of(loads_->name);
-      has_loaded = has_loaded || cause == HostCause::kLoading || cause == HostCause::kCompiling;
-    }
-    if (has_loaded && known(busy_to_ns_)) accumulate(total_ns_, std::max<Int>(event.start_ns - busy_to_ns_, 0));
-    busy_to_ns_ = std::max(busy_to_ns_, event.end_ns);
-  }
-
-  Int total_ns() const { return total_ns_; }
-
- private:
-  HostCauses causes_;
-  Scan<Overhead> loads_;
-  Int busy_to_ns_ = kUnknown, total_ns_ = 0;
-};
 
 class RunMeasure {
  public:

@@ -84,10 +84,12 @@ bool is_same_work(const RunFigures& first, const RunFigures& second) {
   return first.work_hash == second.work_hash && one.events == other.events;
 }
 
+bool lacks_steps(const RunFigures& run) { return run.steps.empty(); }
+
 std::string why_not_comparable(const DiffSide& before, const DiffSide& after, bool is_vouched_for) {
   for (const DiffSide* side : {&before, &after}) {
     for (const RunFigures& run : side->runs) {
-      if (run.steps.empty()) return text("No repeating step was found in {}.", side->path);
+      if (lacks_steps(run)) return text("No repeating step was found in {}.", side->path);
       if (is_vouched_for || is_same_work(before.runs[0], run)) continue;
       const auto show = [](const StepFigures& kind) {
         return text("{} of {}", counted(as_int(kind.steps), "step"), show_ns(as_int(kind.each.within.value)));
@@ -107,7 +109,11 @@ std::string why_not_comparable(const DiffSide& before, const DiffSide& after, bo
 StepChanges compare_steps(const DiffSide& before, const DiffSide& after, const DiffOptions& options) {
   const Strictness& strictness = options.strictness;
   StepChanges changes{.why_not = why_not_comparable(before, after, options.measure == Measure::kStep)};
-  if (!changes.why_not.empty()) return changes;
+  if (!changes.why_not.empty()) {
+    changes.may_be_other_work =
+        std::ranges::none_of(before.runs, lacks_steps) && std::ranges::none_of(after.runs, lacks_steps);
+    return changes;
+  }
   std::vector<RunTime> mixed_before(before.runs.size());
   std::vector<RunTime> mixed_after(after.runs.size());
   double steps_before = 0, steps_after = 0, all_ns = 0, unpaired_ns = 0, moved_ns = 0;

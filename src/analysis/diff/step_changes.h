@@ -10,6 +10,7 @@ struct StepChanges {
   Change overall;     // unmeasured where the steps cannot be compared
   double length = 1;  // AFTER's steps for each of BEFORE's
   std::string why_not;
+  bool may_be_other_work = false;  // both sides have steps, but of other kernels and number
 };
 
 StepChanges compare_steps(const DiffSide& before, const DiffSide& after, const DiffOptions& options);
