@@ -22,6 +22,13 @@ def test_the_hundreds_of_pieces_that_autotuning_makes_of_a_first_step_are_warm_u
     assert 'add mode="reduce-overhead"' in first["fix"] and "fused=True" in first["fix"]
 
 
+def test_a_gain_that_the_loader_may_use_up_says_so():
+    # With launch-bound fixed and the loader as it was, this program gained nothing.
+    first, second, *smaller = result("explain", recording("vit"))["findings"]
+    assert second["id"] == "input-starved" and "Fix input-starved with it" in first["fix"]
+    assert not any("input-starved" in finding["fix"] for finding in [second, *smaller])
+
+
 def test_a_jitted_function_named_like_a_step_does_not_hide_the_rest_of_the_loop():
     # The program's own timer gave 4.40 ms.
     assert result("explain", recording("recsys"))["steps"][0]["mean_ns"] == pytest.approx(4.4 * MS, rel=0.05)

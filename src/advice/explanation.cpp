@@ -33,6 +33,18 @@ Window sample_of(const Trace& trace) {
   return sample;
 }
 
+// A replay keeps each wait for input as long as it was. But workers that load in the background have the rest of the
+// step for it, and a trace does not show how much of that they need.
+void warn_of_slow_input(std::vector<Finding>& findings) {
+  const auto input = std::ranges::find(findings, "input-starved", &Finding::id);
+  if (input == findings.end() || input->share < kNotableIdleShare) return;
+  for (auto larger = findings.begin(); larger != input; ++larger) {
+    larger->fix +=
+        " Fix input-starved with it: if input is loaded in the background, a shorter step leaves less time for that, "
+        "and up to all of this gain turns into waiting.";
+  }
+}
+
 class Explainer {
  public:
   Explainer(const Trace& trace, const ExplainOptions& options) : trace_(trace), options_(options) {
@@ -278,6 +290,7 @@ class Explainer {
     const Int own_ns = std::max<Int>(summed_run_ns - summed_tracing_ns - summed_paused_ns, 1);
     result_.tracing_ns = static_cast<Int>(scale * summed_tracing_ns);
     result_.findings = gains.rank(std::move(found), own_ns, scale);
+    if (!setting.program.generates_tokens) warn_of_slow_input(result_.findings);
     if (summed_paused_ns > summed_run_ns / 50) {
       result_.remarks.push_back(
           text("The program is idle for {}, in irregular pauses like those between requests. Savings are shares of the "

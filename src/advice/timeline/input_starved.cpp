@@ -30,16 +30,14 @@ class InputStarved : public Detector {
     if (setting.is_pytorch()) {
       return "Prepare batches while the GPU works: give the DataLoader more num_workers, with persistent_workers=True "
              "and pin_memory=True. If the workers are all busy, cache the decoded data or move the preprocessing to "
-             "the "
-             "GPU.";
+             "the GPU.";
     }
     if (setting.is_jax()) {
       return "Prepare batches in other threads or processes, and jax.device_put the next one while the GPU works on "
              "this one.";
     }
     return "Read and prepare the next input on another thread, into a second pinned buffer, while the GPU works on "
-           "this "
-           "one.";
+           "this one.";
   }
 
   LongGaps gaps_;

@@ -92,8 +92,7 @@ class LaunchBound : public Detector {
     if (setting.is_pytorch()) {
       return text(
           "Replay the step as a CUDA graph: {}, or torch.cuda.graph for fixed shapes.{} A larger batch gives each "
-          "launch "
-          "more work.",
+          "launch more work.",
           setting.program.has_torch_compile ? "add mode=\"reduce-overhead\" to torch.compile"
                                             : "torch.compile(model, mode=\"reduce-overhead\")",
           has_unfused_optimizer(setting.trace) ? " A compiled model leaves out the optimizer: give that fused=True."
