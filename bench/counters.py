@@ -10,7 +10,8 @@ from turns import Variant, interleave
 
 
 def measure(tools: Tools, program: list[object], repeats: int) -> dict[str, list[float]]:
-    prefixes = {"plain": [], "warpsight": tools.ours("encoder", "warm"), "ncu": tools.theirs("encoder", "warm", [1])}
+    prefixes: dict[str, list[object]] = {"plain": [], "warpsight": tools.ours("encoder", "warm")}
+    prefixes["ncu"] = tools.theirs("encoder", "warm", [1])
     variants = {name: Variant(list(map(str, prefix + program))) for name, prefix in prefixes.items()}
     run(*program)  # or whichever came first would read CUDA's libraries from disk
     seconds: dict[str, list[float]] = defaultdict(list)
