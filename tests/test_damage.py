@@ -90,6 +90,14 @@ def test_a_flipped_bit_in_every_byte(tmp_path):
         assert "damaged" in warpsight("export", tmp_path / "in.wsp", "--to", "csv", "-o", "-").stderr, at
 
 
+def test_whichever_chunk_is_lost_there_is_a_warning(tmp_path):
+    data = (FOLDER / "h100-plain.wsp").read_bytes()
+    for chunk in chunks_of(data):
+        (tmp_path / "in.wsp").write_bytes(data[: chunk.start] + data[chunk.end :])
+        found = summary(tmp_path / "in.wsp")
+        assert found["warnings"] and not found["complete"], chunk
+
+
 def test_a_file_twice_in_one_is_that_file(tmp_path):
     data = (FOLDER / "h100-plain.wsp").read_bytes()
     assert chunks_of(data)[-1].table == FILE_END

@@ -117,6 +117,7 @@ void Trace::load_extent() {
 }
 
 void Trace::load_losses() {
+  const bool has_file_warning = cut_short_;
   Messages warnings;
   Messages remarks;
   const auto when = [&](Int time_ns) {
@@ -167,7 +168,7 @@ void Trace::load_losses() {
     cut_short_ = true;
     process.blind.push_back({part.end_ns, kForever});
     // The recorder's own part holds no events, and the warning about its file says why it has no end.
-    if (!part.ended && !known(part.end_ns) && !process.property("started_ns").empty()) continue;
+    if (has_file_warning && !part.ended && !known(part.end_ns) && !process.property("started_ns").empty()) continue;
     const std::multiset<Int>& alike = stops_ns[part.early_end];
     const std::string moment = alike.size() <= kMostStopsTold
                                    ? when(part.end_ns)
