@@ -84,8 +84,8 @@ def test_only_pytorchs_first_kernels_are_replayed_and_its_problems_are_told_apar
 @pytest.mark.unsanitized
 def test_a_kernel_that_tires_of_waiting_for_a_rare_one_keeps_to_its_problem(fake, tmp_path):
     shutil.copy(FAKE / "libnvidia-ml.so.1", tmp_path / "libtorch_cuda.so")
-    problems = ["launch:cudnn_a", "launch:nvjet_gemm:1:99", *["launch:cudnn_b", "launch:nvjet_gemm:1:399"] * 4]
-    steps = ["launch:cublas_rare", "launch:mine:3000", "launch:cublas_rare", *problems * 250, "sync"]
+    problems = [step for size in range(1, 6) for step in (f"launch:cudnn_{size}", f"launch:nvjet_gemm:1:{size}99")]
+    steps = ["launch:cublas_rare", "launch:mine:3000", "launch:cublas_rare", *problems * 200, "sync"]
     fake.record(steps, "--counters", env={"LD_PRELOAD": str(tmp_path / "libtorch_cuda.so")})
     assert is_whole(kernels(fake.trace)["nvjet_gemm"], "rotation")
 
