@@ -25,7 +25,7 @@ void ActivitySwitch::meet_context() {
 }
 
 // A context that was made under tracing keeps its graph nodes half again as slow, until CUPTI next enables a kind that
-// makes it look at all contexts. Each such kind slows launches for good, and this one least.
+// makes it look at all contexts. Each one tried slows launches for good, and this one least.
 void ActivitySwitch::refresh_contexts() {
   cupti_.enable(CUPTI_ACTIVITY_KIND_RUNTIME);
   cupti_.disable(CUPTI_ACTIVITY_KIND_RUNTIME);
