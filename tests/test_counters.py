@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 
 import pytest
 from counting import DEFAULTS, INSTRUCTIONS, counted_calls, is_whole, kernels, stall_samples
@@ -47,7 +48,7 @@ def test_a_program_that_fails_is_not_run_again(fake):
 def test_ten_thousand_launches_cost_a_few_of_each_kernel_and_the_cost_is_stated_first(machine):
     steps = ["complain:started", *[f"launch:k{index}:1:20" for index in range(5)] * 2000, "sync"]
     said = machine.record(steps, "--counters").stderr
-    assert said.index("about a dozen launches of each kernel") < said.index("started") < said.index("Summary of")
+    assert said.index("10 to 20 launches of each kernel") < said.index("started") < said.index("Summary of")
     rows = kernels(machine.trace)
     assert sum(row["calls"] for row in rows.values()) == 10_000
     # On hardware, so short a spin can differ by enough instructions to be replayed.
@@ -109,7 +110,7 @@ def test_the_timeline_leaves_out_counted_launches_and_the_time_spent_on_them(mac
     found = machine.summary("launch:tick:40:1000 sync", "--counters")
     tick = found["kernels"][0]
     slowed = int(next(note for note in found["notes"] if "ran under hardware counters" in note).split()[0])
-    assert 10 <= slowed <= 16
+    assert 10 <= slowed <= 21
     assert tick["total_ns"] == pytest.approx((40 - slowed) * 1e6, rel=0.02)
     assert found["devices"][0]["untraced_ns"] > 0
     api = by_name(found["api_calls"])
@@ -273,6 +274,17 @@ def test_the_cold_caches_flush_is_not_in_the_timeline(machine):
     assert by_name(found["api_calls"])["cuLaunchKernel"]["calls"] == 10
     assert "cuModuleUnload" not in by_name(found["api_calls"])
     assert kernels(machine.trace)["tick"]["time"]["alone_cache"] == "cold"
+
+
+@pytest.mark.parametrize(("capability", "kernels_loaded"), [(75, 1), (80, 2), (90, 2)])
+def test_the_flushs_kernels_assemble_for_the_gpu(fake, tmp_path, capability, kernels_loaded):
+    ptxas = shutil.which("ptxas") or pytest.skip("needs ptxas on PATH")
+    keeping = {"FAKE_CUDA_MODULES": str(tmp_path)}
+    fake.record("launch:tick sync", "--cache", "cold", faults=f"capability={capability}", env=keeping)
+    modules = {path.read_text(): path for path in tmp_path.glob("*.ptx") if "warpsight_" in path.read_text()}
+    for module in modules.values():
+        subprocess.run([ptxas, "-Werror", "-arch", f"sm_{capability}", module, "-o", tmp_path / "cubin"], check=True)
+    assert len(modules) == kernels_loaded
 
 
 @pytest.mark.parametrize("cache", ["cold", "warm"])

@@ -124,7 +124,7 @@ std::string counter_cost(const CounterSettings& settings) {
   const std::string which = known(settings.launch_count)  ? text("up to {}", counted(settings.launch_count, "launch"))
                             : settings.picks_launches()   ? "the chosen launches"
                             : settings.replay == "always" ? "one launch of each kernel and shape"
-                                                          : "about a dozen launches of each kernel and shape";
+                                                          : "10 to 20 launches of each kernel and shape";
   const Int limit_ns = settings.time_limit_ns();
   return text("Counting {}. That adds about a second, and up to 0.8 s a kernel{}.{}{}", which,
               limit_ns == kForever ? "" : text("; counting stops after {} (--counter-time)", show_ns(limit_ns)),

@@ -8,48 +8,63 @@ namespace {
 
 constexpr unsigned kBlockThreads = 256;
 constexpr size_t kBlockBytes = kBlockThreads * 16;
+constexpr unsigned kLoneBlockThreads = 1024;
 // The L2 does not evict strictly the oldest line.
 constexpr size_t kTimesL2 = 3;
 
-constexpr const char* kReadAll = R"(.version 7.0
-.target sm_70
-.address_size 64
-.visible .entry warpsight_flush_caches(.param .u64 buffer) {
-  .reg .u32 %r<3>;
-  .reg .u64 %rd<4>;
-  ld.param.u64 %rd0, [buffer];
-  mov.u32 %r0, %ctaid.x;
-  mov.u32 %r1, %tid.x;
-  mad.lo.u32 %r2, %r0, 256, %r1;
-  mad.wide.u32 %rd1, %r2, 16, %rd0;
-  ld.volatile.global.v2.u64 {%rd2, %rd3}, [%rd1];
-  ret;
-})";
+// A kernel whose threads, however many, go through a buffer with one instruction for each piece.
+struct BufferKernel {
+  const char* name;
+  const char* target;
+  int piece_bytes;
+  const char* instruction;
 
-// Each thread drops one line of 128 bytes, so a block covers eight of the first kernel's.
-constexpr unsigned kDiscardedBlocks = 8;
-constexpr const char* kDiscardKernel = "warpsight_discard_lines";
-constexpr const char* kDiscardAll = R"(.version 7.4
-.target sm_80
+  std::string ptx() const {
+    return text(R"({}
 .address_size 64
-.visible .entry warpsight_discard_lines(.param .u64 buffer) {
-  .reg .u32 %r<3>;
-  .reg .u64 %rd<2>;
-  ld.param.u64 %rd0, [buffer];
-  mov.u32 %r0, %ctaid.x;
-  mov.u32 %r1, %tid.x;
-  mad.lo.u32 %r2, %r0, 256, %r1;
-  mad.wide.u32 %rd1, %r2, 128, %rd0;
-  discard.global.L2 [%rd1], 128;
+.visible .entry {}(.param .u64 buffer, .param .u64 end) {{
+  .reg .u32 %block, %blocks, %thread, %threads, %piece;
+  .reg .u64 %at, %end, %low, %high;
+  .reg .pred %more;
+  ld.param.u64 %at, [buffer];
+  ld.param.u64 %end, [end];
+  mov.u32 %block, %ctaid.x;
+  mov.u32 %blocks, %nctaid.x;
+  mov.u32 %thread, %tid.x;
+  mov.u32 %threads, %ntid.x;
+  mov.u32 %piece, {};
+  mad.lo.u32 %thread, %block, %threads, %thread;
+  mul.lo.u32 %threads, %blocks, %threads;
+  mad.wide.u32 %at, %thread, %piece, %at;
+next:
+  {};
+  mad.wide.u32 %at, %threads, %piece, %at;
+  setp.lt.u64 %more, %at, %end;
+  @%more bra next;
   ret;
-})";
-// The L2's two halves can each hold a copy of a line, and a round reaches only one of them, by chance.
-constexpr int kDiscardRounds = 8;
+}})",
+                target, name, piece_bytes, instruction);
+  }
+};
+
+constexpr BufferKernel kRead{kCacheFlushKernel, ".version 7.0\n.target sm_70", 16,
+                             "ld.volatile.global.v2.u64 {%low, %high}, [%at]"};
+constexpr BufferKernel kDiscard{"warpsight_discard_lines", ".version 7.4\n.target sm_80", 128,
+                                "discard.global.L2 [%at], 128"};
+// The L2's two halves can each hold a copy of a line, and a round may reach only one of them.
+constexpr int kDiscardRounds = 2;
 
 void check(CUresult result, const char* what) {
   if (result == CUDA_SUCCESS) return;
   throw Error(text("--cache cold could not {} (CUDA error {})", what, static_cast<int>(result)),
               "It needs free GPU memory of three times the L2 cache's size. Use --cache warm.");
+}
+
+CUfunction load(const CountingDriver& driver, const BufferKernel& kernel, CUmodule& module) {
+  CUfunction function = nullptr;
+  check(driver.load_module(&module, kernel.ptx().c_str()), "load its kernel");
+  check(driver.find_function(&function, module, kernel.name), "load its kernel");
+  return function;
 }
 
 }  // namespace
@@ -63,33 +78,29 @@ CacheFlush::CacheFlush(const CountingDriver& driver, Int device) : driver_(drive
   blocks_ = kTimesL2 * l2_bytes / kBlockBytes + 1;
   check(driver.allocate(&buffer_, blocks_ * kBlockBytes), "allocate its buffer");
   CUmodule module = nullptr;
-  check(driver.load_module(&module, kReadAll), "load its kernel");
-  check(driver.find_function(&function_, module, kCacheFlushKernel), "load its kernel");
+  function_ = load(driver, kRead, module);
 }
 
-void CacheFlush::launch(CUfunction function, unsigned blocks, CUstream stream) const {
-  const CUlaunchConfig config{blocks, 1, 1, kBlockThreads, 1, 1, 0, stream};
+void CacheFlush::launch(CUfunction function, unsigned blocks, unsigned threads, CUstream stream) const {
+  const CUlaunchConfig config{blocks, 1, 1, threads, 1, 1, 0, stream};
   CUdeviceptr buffer = buffer_;
-  void* arguments[] = {&buffer};
+  CUdeviceptr end = buffer_ + blocks_ * kBlockBytes;
+  void* arguments[] = {&buffer, &end};
   check(driver_.launch(&config, function, arguments, nullptr), "run its kernel");
 }
 
 void CacheFlush::run(CUstream stream) const {
-  launch(function_, blocks_, stream);
+  launch(function_, blocks_, kBlockThreads, stream);
   check(driver_.synchronize(), "run its kernel");
 }
 
 // The driver empties the instruction caches whenever it has loaded code.
 void CacheFlush::run_thoroughly(CUstream stream) {
   CUmodule stale = fresh_module_;
-  CUfunction fresh = nullptr;
-  check(driver_.load_module(&fresh_module_, can_discard_ ? kDiscardAll : kReadAll), "load its kernel");
-  check(driver_.find_function(&fresh, fresh_module_, can_discard_ ? kDiscardKernel : kCacheFlushKernel),
-        "load its kernel");
+  CUfunction fresh = load(driver_, can_discard_ ? kDiscard : kRead, fresh_module_);
   if (stale != nullptr) driver_.unload_module(stale);
-  launch(function_, blocks_, stream);
-  for (int round = 0; can_discard_ && round < kDiscardRounds; ++round)
-    launch(fresh, blocks_ / kDiscardedBlocks, stream);
+  launch(function_, 1, kLoneBlockThreads, stream);
+  for (int round = 0; can_discard_ && round < kDiscardRounds; ++round) launch(fresh, 1, kLoneBlockThreads, stream);
   check(driver_.synchronize(), "run its kernel");
 }
 

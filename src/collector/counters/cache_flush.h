@@ -14,11 +14,13 @@ class CacheFlush {
 
   // Both return once they are done.
   void run(CUstream stream) const;
-  // Also empties the instruction caches, and leaves the L2 with no lines to evict. Counters show the difference.
+  // Also empties the instruction caches, and leaves the L2 with no lines to evict. It takes milliseconds, since it
+  // keeps to one SM: after a grid that fills the GPU, a short kernel's stalls differ by up to 15% from Nsight
+  // Compute's.
   void run_thoroughly(CUstream stream);
 
  private:
-  void launch(CUfunction function, unsigned blocks, CUstream stream) const;
+  void launch(CUfunction function, unsigned blocks, unsigned threads, CUstream stream) const;
 
   const CountingDriver& driver_;
   bool can_discard_ = false;

@@ -67,7 +67,8 @@ void ContextCounter::set_up() {
   schedule_.want({.passes = planned_->plan.passes.size(),
                   .rest = planned_->plan.rest != nullptr,
                   .samples = shop_.settings.wants_stall_samples(),
-                  .always_replay = shop_.settings.replay == "always" || !shop_.api.has_sessions()});
+                  .always_replay = shop_.settings.replay == "always" || !shop_.api.has_sessions(),
+                  .warm_cache = !shop_.settings.cold_cache});
 }
 
 Step ContextCounter::choose(Subject& subject, Verdict verdict) {
@@ -77,10 +78,11 @@ Step ContextCounter::choose(Subject& subject, Verdict verdict) {
                                      : schedule_.choose(subject, shop_.leave(), wall_clock_ns());
 }
 
-bool ContextCounter::wants(const Subject& subject, Verdict verdict) {
+bool ContextCounter::wants(Subject& subject, Verdict verdict) {
   if (verdict == Verdict::kOutside) return false;
   const std::lock_guard lock(mutex_);
-  return !has_given_up_ && (verdict == Verdict::kPicked || schedule_.wants_more(subject));
+  return !has_given_up_ &&
+         (verdict == Verdict::kPicked || (!Schedule::rests(subject) && schedule_.wants_more(subject)));
 }
 
 bool ContextCounter::awaits_values(const Subject& subject) {
@@ -91,7 +93,7 @@ bool ContextCounter::awaits_values(const Subject& subject) {
 void ContextCounter::settle_idle(Int since_ns) {
   const std::lock_guard lock(mutex_);
   for (auto& [key, subject] : subjects_) {
-    if (subject.reserve && subject.last_seen_ns < since_ns) schedule_.settle(subject);
+    if (schedule_.has_enough(subject) && subject.last_seen_ns < since_ns) schedule_.settle(subject);
   }
   shop_.log.add(schedule_.take_ready());
 }
@@ -158,9 +160,11 @@ void ContextCounter::begin(Subject& subject, Step step, bool is_picked, const La
   if (has_given_up_) return;
   Counted counted{&subject, step, is_picked, false, {launch.correlation, launch.graph_node}, describe(subject, launch)};
   const bool is_cold = shop_.settings.cold_cache && step.kind != Kind::kSample;
+  bool opens_session = false;
   try {
     if (!instruments_->continues_pass(step)) close_pass();
-    counted.only_warms_up = instruments_->prepare(step, subject.is_routine) && !is_cold;
+    opens_session = instruments_->prepare(step, subject.is_routine);
+    counted.only_warms_up = opens_session && !is_cold;
     used_ns_ = wall_clock_ns();
     // Once paused, CUPTI won't trace kernels again while PC sampling is enabled.
     step.kind == Kind::kSample ? counted.launch.row.reset() : shop_.tracer.activities().pause_kernels(true);
@@ -171,7 +175,7 @@ void ContextCounter::begin(Subject& subject, Step step, bool is_picked, const La
     return fail(failure);
   }
   const std::lock_guard lock(mutex_);
-  if (!counted.only_warms_up) schedule_.take(subject, step);
+  if (!counted.only_warms_up) counted.reading.is_early = schedule_.take(subject, step, opens_session);
   counted.launch.time_ns = wall_clock_ns();
   current_ = std::move(counted);
 }
@@ -246,6 +250,12 @@ void ContextCounter::release() {
   instruments_->release();
   used_ns_ = kUnknown;
   shop_.tracer.activities().pause_kernels(false);
+  // Values that are held back for better ones would be lost in a crash.
+  const std::lock_guard lock(mutex_);
+  for (auto& [key, subject] : subjects_) {
+    if (subject.takes_again && schedule_.has_enough(subject)) schedule_.settle(subject);
+  }
+  shop_.log.add(schedule_.take_ready());
 }
 
 // Each try holds up the program's launches.

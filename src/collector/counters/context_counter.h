@@ -22,10 +22,11 @@ class ContextCounter {
   bool is_set_up();
   void set_up();
   Step choose(Subject& subject, Verdict verdict);
-  bool wants(const Subject& subject, Verdict verdict);
+  // Once for each launch of a graph that holds it.
+  bool wants(Subject& subject, Verdict verdict);
   // Whether a pass that it has had may yet turn out to be of no use.
   bool awaits_values(const Subject& subject);
-  // Makes do with the reserve of each kernel that has not run since then, or with whatever there is of every kernel.
+  // Settles each kernel that has enough and has not run since then, or every kernel with whatever it has.
   void settle_idle(Int since_ns);
   void settle_all();
   std::vector<Subject> launched_subjects();

@@ -17,6 +17,10 @@ constexpr int kMostRoutineMismatches = 3;
 // These make the inputs, or are all of a short script. The dozens that follow nearly always repeat.
 constexpr int kFirstRoutineKernels = 2;
 constexpr int kMostFailures = 3;
+// On an H100, a kernel whose 25 MB fit the L2 wrote 8 MB to DRAM right after its replay, and 0.2 MB eight launches on.
+constexpr int kEarlyLaunches = 8;
+// Counted launches are not timed, so a short loop leaves the timeline these before any pass is taken again.
+constexpr int kTimedLaunches = 4;
 // On an H100 the first gives 60 samples for each microsecond of a kernel, and the second 2,000.
 constexpr size_t kFirstPeriodPower = 12;
 constexpr size_t kDensePeriodPower = 7;
@@ -54,7 +58,7 @@ Step Schedule::choose(Subject& subject, Leave leave, Int now_ns) {
   }
   if (!subject.is_routine && subject.launches == 1 && wants_.samples) return sample_step(subject);
   // The first launch loads the kernel and fills the caches.
-  if (subject.launches == 1) return {};
+  if (subject.launches == 1 || rests(subject)) return {};
   const Step next = first_lacking(subject);
   if (!next) return {};
   const bool is_patient = ++subject.passed_over < kMostPassedOver;
@@ -63,19 +67,37 @@ Step Schedule::choose(Subject& subject, Leave leave, Int now_ns) {
       subject.is_routine && subject.anchor != nullptr && subject.anchor != subject.predecessor;
   if (is_other_problem && subject.passed_over < 2 * kMostPassedOver) return {};
   if (!lacks(subject, held_)) {
-    const auto waits = [&](const Subject* other) { return is_expected(*other) && lacks(*other, held_); };
+    const auto waits = [&](const Subject* other) {
+      return !other->takes_again && is_expected(*other) && lacks(*other, held_);
+    };
     if (is_patient && std::any_of(repeating_.begin(), repeating_.end(), waits)) return {};
     held_ = next;
   }
   if (held_.kind != Kind::kRest || leave.replay) return held_;
-  take(subject, held_);
+  take(subject, held_, false);
   return {};
 }
 
-void Schedule::take(Subject& subject, Step step) {
+bool Schedule::rests(Subject& subject) {
+  if (subject.launches_to_rest == 0) return false;
+  --subject.launches_to_rest;
+  return true;
+}
+
+bool Schedule::take(Subject& subject, Step step, bool opens_session) {
   subject.passed_over = 0;
   if (step.kind != Kind::kWhole) subject.anchor = subject.predecessor;
   if (step.kind == Kind::kPass || step.kind == Kind::kRest) subject.taken.push_back(step);
+  const bool is_disturbed = opens_session || (wants_.warm_cache && launches_ <= last_early_launch_);
+  const bool is_early = is_disturbed && step.kind == Kind::kPass && !subject.takes_again;
+  if (is_early) subject.taken_early.push_back(step);
+  // Only once it has had every pass, since the program may not repeat it for much longer.
+  if (subject.taken.size() == readings_wanted() && !subject.taken_early.empty()) {
+    subject.takes_again = true;
+    subject.launches_to_rest = step.kind == Kind::kRest ? kEarlyLaunches : kTimedLaunches;
+    for (const Step early : std::exchange(subject.taken_early, {})) std::erase(subject.taken, early);
+  }
+  return is_early;
 }
 
 Step Schedule::choose_picked(const Subject& subject) const {
@@ -110,6 +132,7 @@ bool Schedule::is_expected(const Subject& subject) const {
 }
 
 void Schedule::add(Subject& subject, Step step, Reading reading, Leave leave) {
+  if (step.kind != Kind::kPass) last_early_launch_ = launches_ + kEarlyLaunches;
   if (!wants_values(subject)) return;
   if (step.kind == Kind::kWhole) {
     subject.reserve = std::move(reading);
@@ -119,17 +142,23 @@ void Schedule::add(Subject& subject, Step step, Reading reading, Leave leave) {
   // Patched code runs other instructions, so only passes are compared. The first of them is kept in front.
   const bool is_pass = step.kind == Kind::kPass;
   if (is_pass && subject.passes_read > 0 && !did_same_work(subject.rotated[0], reading)) {
+    if (subject.rotated.size() == readings_wanted()) return settle(subject);
     std::erase(subject.taken, step);
     const bool gives_up = ++subject.mismatches > kMostRoutineMismatches;
     subject.must_replay = leave.replay && (gives_up || !subject.is_routine);
     if (gives_up && !leave.replay) settle(subject);
     return;
   }
+  std::vector<Reading>& rotated = subject.rotated;
   const bool leads = is_pass && subject.passes_read++ == 0;
-  subject.rotated.insert(leads ? subject.rotated.begin() : subject.rotated.end(), std::move(reading));
-  if (subject.rotated.size() < readings_wanted()) return;
+  if (const auto early = std::ranges::find(rotated, reading.config, &Reading::config); early != rotated.end()) {
+    *early = std::move(reading);
+  } else {
+    rotated.insert(leads ? rotated.begin() : rotated.end(), std::move(reading));
+  }
+  if (rotated.size() < readings_wanted()) return;
   subject.reserve.reset();
-  settle(subject);
+  if (std::ranges::none_of(rotated, &Reading::is_early)) settle(subject);
 }
 
 void Schedule::add_picked(Subject& subject, Reading reading) {
@@ -150,8 +179,12 @@ void Schedule::add_failure(Subject& subject, Step step) {
   retire_if_done(subject);
 }
 
+bool Schedule::has_enough(const Subject& subject) const {
+  return subject.reserve || (!subject.rotated.empty() && subject.rotated.size() == readings_wanted());
+}
+
 void Schedule::settle(Subject& subject) {
-  subject.is_whole |= subject.reserve || subject.rotated.size() == readings_wanted();
+  subject.is_whole |= has_enough(subject);
   subject.was_replayed |= subject.reserve && wants_.passes > 1;
   if (subject.reserve) subject.rotated = {*std::exchange(subject.reserve, std::nullopt)};
   for (Reading& reading : std::exchange(subject.rotated, {})) ready_.push_back(std::move(reading));

@@ -30,6 +30,9 @@ struct Reading {
   const CounterConfig* config = nullptr;
   std::vector<double> values;
   const char* method = "";
+  // From a session's first launch, or so soon after a replay that the L2 still held CUPTI's copies. A later launch's
+  // reading takes its place.
+  bool is_early = false;
 };
 
 // A kernel with one launch shape.
@@ -56,6 +59,10 @@ struct Subject {
   const Subject* anchor = nullptr;       // of its latest counted one
 
   std::vector<Step> taken;
+  std::vector<Step> taken_early;
+  // It has had every pass. After a rest it takes the early ones again, once, and no other kernel waits for it.
+  bool takes_again = false;
+  int launches_to_rest = 0;
   std::vector<Reading> rotated;
   int passes_read = 0;
   // From replaying the first launch, in case there are too few others. Dropped once there are enough.
@@ -74,6 +81,7 @@ class Schedule {
     bool rest = false;
     bool samples = false;  // never beside counters
     bool always_replay = false;
+    bool warm_cache = false;
   };
   // What the moment allows.
   struct Leave {
@@ -86,13 +94,15 @@ class Schedule {
 
   // Call it for every eligible launch, and take() for those that are then counted.
   Step choose(Subject& subject, Leave leave, Int now_ns);
+  // Whether this launch is left alone as part of a rest, which it shortens. choose() asks for itself.
+  static bool rests(Subject& subject);
   // For a launch that the user picked.
   Step choose_picked(const Subject& subject) const;
   bool wants_values(const Subject& subject) const;
   bool wants_more(const Subject& subject) const { return static_cast<bool>(first_lacking(subject)); }
 
-  // A pass's values come later, when the pass ends.
-  void take(Subject& subject, Step step);
+  // A pass's values come later, when the pass ends. Returns whether they will be early.
+  bool take(Subject& subject, Step step, bool opens_session);
   void add(Subject& subject, Step step, Reading reading, Leave leave);
   void add_picked(Subject& subject, Reading reading);
   // The period is chosen blind. A launch too short for it is sampled again, more densely.
@@ -100,6 +110,8 @@ class Schedule {
   // The launch gave nothing. After a few of these the kernel is left alone.
   void add_failure(Subject& subject, Step step);
 
+  // Whether what it has would do, though more launches may give better.
+  bool has_enough(const Subject& subject) const;
   // Makes do with what a kernel has.
   void settle(Subject& subject);
   // Final values that have not been taken yet.
@@ -117,6 +129,7 @@ class Schedule {
   Wants wants_;
   Step held_;
   Int launches_ = 0;
+  Int last_early_launch_ = 0;
   int routine_kernels_ = 0;
   const Subject* latest_ = nullptr;
   std::vector<const Subject*> repeating_;  // those that have repeated and still lack something
