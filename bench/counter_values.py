@@ -2,14 +2,14 @@
 
 import argparse
 import math
-import shutil
 import statistics
 import sys
 from collections import defaultdict
+from contextlib import nullcontext
 from itertools import combinations
-from pathlib import Path
 
 from counter_tools import ROOT, Tools, Values, add_tool_options, run
+from example_libraries import build_libraries, lend_memory
 
 EXAMPLES = (
     "coalescing gemm sgemm transpose spills divergence fp64 occupancy small-grid tail-wave tensor-cores debug-build"
@@ -19,6 +19,13 @@ COUNTS = ("smsp__inst_executed.sum", "l1tex__t_requests_", "l1tex__t_sectors_pip
 RATE_TOLERANCE = 0.05
 POINT_TOLERANCE = 2
 LAUNCHES = 30
+STALLS = "smsp__average_warps_issue_stalled_"
+ALL_STALLS = "smsp__average_warp_latency_per_inst_issued.ratio"
+CASES = {
+    "cold": "a cold cache",
+    "warm": "a warm cache, with both tools' runs in the same physical memory",
+    "moved": "a warm cache, with memory wherever cudaMalloc finds it beside each tool's own",
+}
 FIRST_NCU_LAUNCH = 3
 
 
@@ -36,31 +43,23 @@ def agrees(metric: str, got: float, wanted: float) -> bool:
     return abs(got - wanted) <= max(RATE_TOLERANCE * abs(wanted), slack)
 
 
-def build_libraries(examples: list[str], folder: Path) -> list[Path]:
-    copy = folder / "examples"
-    if not copy.exists():
-        shutil.copytree(ROOT / "examples", copy, ignore=shutil.ignore_patterns("bin", "prof"))
-    compiler = f"NVCC={shutil.which('nvcc') or '/usr/local/cuda/bin/nvcc'} -shared -Xcompiler -fPIC"
-    for example in examples:
-        run("make", "-C", copy / example, compiler)
-    return [copy / example / "bin" / example for example in examples]
-
-
-def measure(tools: Tools, libraries: list[Path], cache: str, repeats: int) -> tuple[Values, Values]:
+def measure(tools: Tools, case: str, arguments: list[object], repeats: int) -> tuple[Values, Values]:
     def program(launches: int) -> list[object]:
-        return [sys.executable, ROOT / "bench" / "examples_at_once.py", launches, *libraries]
+        return [sys.executable, ROOT / "bench" / "examples_at_once.py", launches, *arguments]
 
+    cache = "cold" if case == "cold" else "warm"
     launches = range(FIRST_NCU_LAUNCH, FIRST_NCU_LAUNCH + repeats)
     # Between the passes of a kernel replay ncu restores memory, which leaves the caches neither warm nor cold.
     replay = ["--replay-mode", "application" if cache == "warm" else "kernel"]
-    run(*tools.theirs(cache, cache, launches), *replay, *program(launches[-1]))
-    names = [f"{cache}-{number}" for number in range(repeats)]
-    for name in names:
-        run(*tools.ours(name, cache), *program(LAUNCHES))
-    return tools.our_values(*names), tools.their_values(cache)
+    run(*tools.theirs(case, cache, launches), *replay, *program(launches[-1]))
+    names = [f"{case}-{number}" for number in range(repeats)]
+    # As with ncu's samples, no two runs count quite the same launches of the process.
+    for number, name in enumerate(names):
+        run(*tools.ours(name, cache), *program(LAUNCHES + number))
+    return tools.our_values(*names), tools.their_values(case)
 
 
-def compare(ours: Values, theirs: Values, cache: str) -> None:
+def compare(ours: Values, theirs: Values, case: str) -> None:
     tally: dict[tuple[str, str], list[bool]] = defaultdict(list)
     for kernel, metrics in theirs.items():
         for metric, wanted in metrics.items():
@@ -74,20 +73,45 @@ def compare(ours: Values, theirs: Values, cache: str) -> None:
                 print(f"  {kernel} {metric}: {[round(value, 3) for value in got]} against {wanted}")
     for (kind, how), verdicts in sorted(tally.items()):
         if verdicts:
-            print(f"{cache} {kind}, {how}: {sum(verdicts)} of {len(verdicts)} agree ({statistics.mean(verdicts):.1%})")
+            print(f"{case} {kind}, {how}: {sum(verdicts)} of {len(verdicts)} agree ({statistics.mean(verdicts):.1%})")
+
+
+def stall_shares(values: Values) -> dict[tuple[str, str], float]:
+    """Each stall reason in percent of its kernel's cycles, which is how `warpsight kernels` shows it."""
+    return {
+        (kernel, metric): 100 * statistics.median(samples) / statistics.median(metrics[ALL_STALLS])
+        for kernel, metrics in values.items()
+        for metric, samples in metrics.items()
+        if metric.startswith(STALLS)
+    }
+
+
+def compare_stall_shares(ours: Values, theirs: Values, case: str) -> None:
+    got = stall_shares(ours)
+    verdicts = [agrees("share.pct", got.get(key, math.nan), wanted) for key, wanted in stall_shares(theirs).items()]
+    print(f"{case} stalls as shares, by median: {sum(verdicts)} of {len(verdicts)} agree")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("caches", nargs="*", help="cold or warm (default: both)")
-    parser.add_argument("--repeats", type=int, default=5, help="Warpsight's runs, and the launches that ncu counts")
+    parser.add_argument("cases", nargs="*", help="; ".join(f"{case}: {what}" for case, what in CASES.items()))
+    parser.add_argument("--repeats", type=int, default=9, help="Warpsight's runs, and the launches that ncu counts")
     parser.add_argument("--examples", nargs="+", default=EXAMPLES.split())
     add_tool_options(parser)
     options = parser.parse_args()
+    if not set(options.cases) <= set(CASES):
+        parser.error(f"the cases are {', '.join(CASES)}")
     tools = Tools(options)
     libraries = build_libraries(options.examples, tools.folder)
-    for cache in options.caches or ["cold", "warm"]:
-        compare(*measure(tools, libraries, cache, options.repeats), cache)
+    references: dict[str, Values] = {}
+    for case in options.cases or CASES:
+        with lend_memory(libraries[0]) if case == "warm" else nullcontext() as memory:
+            arguments: list[object] = [*libraries, *(["--memory", memory] if memory else [])]
+            ours, references[case] = measure(tools, case, arguments, options.repeats)
+        compare(ours, references[case], case)
+        compare_stall_shares(ours, references[case], case)
+    if {"warm", "moved"} <= set(references):
+        compare(references["moved"], references["warm"], "ncu's moved against its warm")
 
 
 if __name__ == "__main__":
