@@ -48,7 +48,9 @@ def test_a_whole_rotation_is_kept_if_the_kernel_then_changes(fake):
 
 
 def test_a_whole_rotation_is_saved_when_the_hardware_is_let_go(fake):
-    fake.record(f"launch:tick:{ONE_ROTATION + 2} sync sleep:1800 signal:9", "--counters", code=137)
+    # Its four launches at rest come too often for it to count as idle.
+    steps = [f"launch:tick:{ONE_ROTATION}", *["sync", "sleep:900", "launch:tick"] * 4, "signal:9"]
+    fake.record(steps, "--counters", code=137)
     assert is_whole(kernels(fake.trace)["tick"], "rotation")
 
 
