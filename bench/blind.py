@@ -1,0 +1,110 @@
+"""Scores the first finding of a plain recording, on programs that were written with no sight of Warpsight.
+
+Each folder of bench/blind is one set. Its key.tsv has each program's model-labelled cause, and the answers that were
+accepted before it first ran: a finding's ID, ID~WORD where the finding must also hold that word, or ~WORD for any ID.
+The true gain is that of the program's own --fixed, untraced.
+"""
+
+import argparse
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+SETS = Path(__file__).resolve().parent / "blind"
+TOLERANCE, HEALTHY_SHARE = 0.25, 0.05
+# Importing a framework takes longer than these run, so several start at once and take turns on the GPU.
+AT_ONCE = 6
+LONGEST_S = 180
+
+
+def command_of(source: Path, folder: Path) -> list[str]:
+    if source.suffix == ".py":
+        return [sys.executable, str(source)]
+    program = folder / source.stem
+    subprocess.run(["nvcc", "-O3", "-g", "-lineinfo", "-arch=native", source, "-lcublas", "-o", program], check=True)
+    return [str(program)]
+
+
+def measure(programs: Path, rows: list[dict[str, str]], folder: Path, warpsight: str) -> None:
+    lock = str(folder / "lock")
+    env = os.environ | {"GPU_TURN_LOCK": lock, "PYTHONPATH": str(SETS), "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+
+    def run(command: list[str], log: Path) -> None:
+        with log.open("w") as file:
+            subprocess.run(["timeout", str(LONGEST_S), *command], stdout=file, stderr=file, env=env, check=False)
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        for row in rows:
+            source, stem = next(programs.glob(f"{row['program']}.*")), folder / row["program"]
+            command, turn = command_of(source, folder), ["flock", lock] if source.suffix == ".cu" else []
+            runs = {"recorded": [warpsight, "record", "-f", "-o", f"{stem}.wsp", "--", *command], "slow": command}
+            if row["cause"] != "healthy":
+                runs["fixed"] = [*command, "--fixed"]
+            for name, each in runs.items():
+                pool.submit(run, [*turn, *each], stem.with_suffix(f".{name}.log"))
+
+
+def step_ms(log: Path) -> float | None:
+    found = re.findall(r"ms_per_step (\S+)", log.read_text(errors="replace")) if log.exists() else []
+    return float(found[-1]) if found else None
+
+
+def names_cause(finding: dict[str, Any], accepted: str) -> bool:
+    words = " ".join(finding.get(key) or "" for key in ("title", "evidence", "fix"))
+    answers = (answer.partition("~") for answer in accepted.split())
+    return any(name in ("", finding["id"]) and word in words for name, _, word in answers)
+
+
+def judge(row: dict[str, str], stem: Path, warpsight: str, counts: Counter[str]) -> str:
+    is_healthy = row["cause"] == "healthy"
+    slow_ms, fixed_ms = (step_ms(stem.with_suffix(f".{name}.log")) for name in ("slow", "fixed"))
+    if slow_ms is None or step_ms(stem.with_suffix(".recorded.log")) is None or not (is_healthy or fixed_ms):
+        counts["failed"] += 1
+        return f"did not run to its end: see {stem}.*.log"
+    explained = subprocess.check_output([warpsight, "explain", "--format", "json", f"{stem}.wsp"])
+    first = next(iter(json.loads(explained)["findings"]), {"id": "none"})
+    share = first.get("share") or 0
+    said = f"{first['id']:20}{share:5.0%}"
+    if fixed_ms is None:
+        counts.update(healthy=1, quiet=share <= HEALTHY_SHARE)
+        return f"{said}  healthy"
+    gain, is_right = 1 - fixed_ms / slow_ms, names_cause(first, row["accepted"])
+    counts.update(slow=1, right=is_right, close=is_right and abs(share - gain) <= TOLERANCE * gain)
+    return f"{said}  measured {gain:4.0%}, {slow_ms:.3g} to {fixed_ms:.3g} ms" + (
+        "" if is_right else f"  WRONG: {row['cause']}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="gets the recordings and what the programs print")
+    parser.add_argument("sets", nargs="*", help="folders of bench/blind (default: all)")
+    parser.add_argument("--warpsight", default=str(SETS.parent.parent / "build" / "bin" / "warpsight"))
+    parser.add_argument("--only", default="", help="a pattern for the programs to take")
+    parser.add_argument("--score-only", action="store_true", help="use what the folder holds; needs no GPU")
+    options = parser.parse_args()
+    folder = options.folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in options.sets or sorted(key.parent.name for key in SETS.glob("*/key.tsv")):
+        with (SETS / name / "key.tsv").open(newline="") as table:
+            rows = [row for row in csv.DictReader(table, delimiter="\t") if re.search(options.only, row["program"])]
+        if not options.score_only:
+            measure(SETS / name, rows, folder, options.warpsight)
+        counts: Counter[str] = Counter()
+        for row in rows:
+            print(f"{row['program']:24}{judge(row, folder / row['program'], options.warpsight, counts)}", flush=True)
+        print(
+            f"{name}: {counts['right']} of {counts['slow']} right, {counts['close']} of them with the gain within "
+            f"{TOLERANCE:.0%}; {counts['quiet']} of {counts['healthy']} healthy ones quiet; {counts['failed']} did not run"
+        )
+
+
+if __name__ == "__main__":
+    main()
