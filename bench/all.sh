@@ -24,12 +24,14 @@ on_gpu() {
   script counter_values --build "$build" --output "$results"
   script recording --build "$build" --output "$results" --repeats "$repeats"
   script long_runs --build "$build" --seconds "${FLIGHT:-300}"
+  script windows --warpsight "$program"
   PYTHONPATH=$build/lib/python3/dist-packages script after_profile
   script stacks --build "$build" --output "$results/stacks" --repeats "$repeats"
   script explain_pairs "$results/pairs" --warpsight "$program"
   script what_if "$results/what-if" --warpsight "$program"
   script formulas --warpsight "$program"
   script memory "$results/memory" --warpsight "$program"
+  script blind "$results/blind" --warpsight "$program"
   script diff_noise "$results/noise" --warpsight "$program"
   script sweep_cost "$results/study" --matrices "${MATRICES:-}"
 }

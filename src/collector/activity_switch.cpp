@@ -1,22 +1,37 @@
 #include "collector/activity_switch.h"
 
+#include <optional>
 #include <utility>
 
 namespace warpsight {
 
-ActivitySwitch::ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls, bool is_late)
+ActivitySwitch::ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, GraphGate& gate, bool all_api_calls,
+                               bool is_late)
     : cupti_(cupti),
       functions_(functions),
+      gate_(gate),
       one_by_one_(!all_api_calls && cupti.enable_runtime_api != nullptr && cupti.enable_driver_api != nullptr),
       is_late_(is_late) {}
 
 void ActivitySwitch::set(bool on) {
+  if (on == on_) return;
+  std::optional<GraphGate::Shut> shut;
+  const bool can_turn_kernels = on || static_cast<bool>(shut.emplace(gate_));
   const std::lock_guard lock(mutex_);
-  if (retired_ || on == on_) return;
+  if ((retired_ && on) || on == on_) return;
+  kernels_linger_ = !can_turn_kernels;
   on_ = on;
   apply(on);
   has_traced_ |= on;
-  if (!on && std::exchange(has_traced_context_, false)) refresh_contexts();
+  if (!on && std::exchange(has_traced_context_, false) && !retired_) refresh_contexts();
+}
+
+void ActivitySwitch::settle() {
+  if (!kernels_linger_) return;
+  const GraphGate::Shut shut(gate_);
+  if (!shut) return;
+  const std::lock_guard lock(mutex_);
+  if (kernels_linger_.exchange(false)) cupti_.disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
 void ActivitySwitch::meet_context() {
@@ -38,17 +53,18 @@ void ActivitySwitch::pause_kernels(bool paused) {
 }
 
 void ActivitySwitch::retire() {
-  const std::lock_guard lock(mutex_);
-  has_traced_context_ = false;
+  {
+    const std::lock_guard lock(mutex_);
+    retired_ = true;
+  }
   set(false);
-  retired_ = true;
 }
 
 void ActivitySwitch::apply(bool on) {
   const auto turn = on ? cupti_.enable : cupti_.disable;
   for (const auto kind :
        {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET}) {
-    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && kernels_paused_) continue;
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && (kernels_paused_ || kernels_linger_)) continue;
     const CUptiResult result = turn(kind);
     // PC sampling is enabled, and whoever disables it resumes kernels.
     if (on && result == CUPTI_ERROR_NOT_COMPATIBLE && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && has_traced_) {

@@ -1,19 +1,24 @@
-// Turns CUPTI's activity records on and off. While they are off, the program runs at its own speed.
+// Turns CUPTI's activity records on and off. Lock order: the gate, this.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "collector/api_selection.h"
+#include "collector/graphs/graph_gate.h"
 
 namespace warpsight {
 
 class ActivitySwitch {
  public:
   // `is_late`: CUDA may have started already.
-  ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls, bool is_late);
+  ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, GraphGate& gate, bool all_api_calls, bool is_late);
 
   // Throws where kernels, copies or memsets can't be recorded.
   void set(bool on);
+  bool has_kernels_on() const { return on_ || kernels_linger_; }
+  // Tries again to turn off the kernel records that set() had to leave on.
+  void settle();
   // Kernel records come from code that CUPTI adds to each kernel, which counters would count as its own.
   void pause_kernels(bool paused);
   // Off for good: a later set() does nothing.
@@ -33,11 +38,13 @@ class ActivitySwitch {
 
   const Cupti& cupti_;
   const ApiFunctions& functions_;
+  GraphGate& gate_;
   bool one_by_one_;
   bool is_late_;
   // Recursive, because CUPTI may call back while records are being enabled.
   std::recursive_mutex mutex_;
-  bool on_ = false;
+  std::atomic<bool> on_ = false;
+  std::atomic<bool> kernels_linger_ = false;
   bool has_traced_ = false;
   bool has_traced_context_ = false;
   bool kernels_paused_ = false;

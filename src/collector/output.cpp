@@ -76,6 +76,10 @@ void Output::note_problem(const std::string& message, NoteKind kind) {
   write([&](Writer& writer) { writer.note(kind, problem_ = message); });
 }
 
+void Output::keep_remark(std::string_view remark) {
+  if (!remarks_.contains(remark)) writer_.note(NoteKind::kRemark, *remarks_.emplace(remark).first);
+}
+
 std::string Output::problem() {
   const std::lock_guard lock(mutex_);
   return problem_;
@@ -125,6 +129,7 @@ void Output::begin_file(bool as_new_part) {
   writer_.restart(as_new_part);
   writer_.add(read_clocks());
   if (!problem_.empty()) writer_.note(NoteKind::kLoss, problem_);
+  for (const std::string& remark : remarks_) writer_.note(NoteKind::kRemark, remark);
 }
 
 void Output::finish(bool mark_end) {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <set>
 #include <unordered_set>
 
 #include "collector/flight_recorder.h"
@@ -34,6 +35,8 @@ class Output {
   void note_problem(const std::string& message, NoteKind kind = NoteKind::kLoss);
   // That message, or why the part has ended; empty while all is well.
   std::string problem();
+  // Only inside write(). It is noted once, and again in each later segment and window.
+  void keep_remark(std::string_view remark);
   // Only inside write().
   void saw_gpu_work() { flight_recorder_.saw_gpu_work(); }
   // Only inside write(). Stores a thread's name from the system when it is first met, unless NVTX has named it.
@@ -57,6 +60,7 @@ class Output {
   const CollectorSettings& settings_;
   Int window_;
   std::string problem_;
+  std::set<std::string, std::less<>> remarks_;
   std::mutex mutex_;
   std::atomic<bool> ended_ = false;
   PartFile file_;

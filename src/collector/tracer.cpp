@@ -31,8 +31,9 @@ Tracer::Tracer(Session& session, const std::string& cupti_path)
     : session_(session),
       cupti_(cupti_path),
       functions_(cupti_),
-      translator_(cupti_, functions_, session.settings().all_api_calls, extensions_),
-      activities_(cupti_, functions_, session.settings().all_api_calls, session.is_in_place()),
+      graph_calls_(*this, gate_),
+      translator_(cupti_, functions_, session.settings().all_api_calls, extensions_, graph_calls_),
+      activities_(cupti_, functions_, gate_, session.settings().all_api_calls, session.is_in_place()),
       held_(cupti_, buffers_, translator_, session.output()) {}
 
 void Tracer::attach() {
@@ -77,6 +78,7 @@ void Tracer::enable_callbacks() {
   }
   cupti_.enable_callback(1, subscriber_, kStateDomain, kFatalError);
   blocking_launches_.listen(cupti_, subscriber_, functions_);
+  graph_calls_.listen();
 }
 
 void Tracer::set_buffers_zeroed(bool zeroed) {
@@ -134,7 +136,11 @@ void Tracer::report_losses() {
 
 void Tracer::on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   Tracer& self = *static_cast<Tracer*>(tracer);
-  if (!self.session_.is_current() || self.stopped_) return;
+  if (!self.session_.is_current()) return;
+  // Also once stopped, since stopping needs the gate.
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+    guarded([&] { self.graph_calls_.on_driver_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
+  if (self.stopped_) return;
   guarded([&] {
     if (self.has_extensions_) {
       for (const auto& extension : self.extensions_) extension->on_callback(domain, id, data);
@@ -213,6 +219,7 @@ void Tracer::describe_devices() {
 }
 
 void Tracer::collect() {
+  activities_.settle();
   if (stopped_) return;
   describe_devices();
   if (has_extensions_) {
@@ -322,6 +329,7 @@ void Tracer::stop(bool measures_cost) {
 
 void Tracer::release() {
   if (released_.exchange(true)) return;
+  activities_.settle();
   activities_.remove_migrations();
   set_buffers_zeroed(false);
   cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);

@@ -5,6 +5,7 @@
 
 #include "collector/activity_switch.h"
 #include "collector/buffer_pool.h"
+#include "collector/graphs/graph_calls.h"
 #include "collector/held_records.h"
 #include "collector/repeater.h"
 #include "collector/tracing_cost.h"
@@ -13,7 +14,8 @@
 
 namespace warpsight {
 
-// No callback is enabled on the launch path: that is a large part of what other tracers cost.
+// No callback is enabled on a kernel's launch: that is a large part of what other tracers
+// cost.
 class Tracer {
  public:
   // Loads one copy of CUPTI. Throws where it is unusable.
@@ -43,6 +45,7 @@ class Tracer {
   CUpti_SubscriberHandle subscriber() const { return subscriber_; }
   const ApiFunctions& functions() const { return functions_; }
   ActivitySwitch& activities() { return activities_; }
+  const GraphCalls& graph_calls() const { return graph_calls_; }
   Translator& translator() { return translator_; }
 
  private:
@@ -70,6 +73,8 @@ class Tracer {
   Cupti cupti_;
   ApiFunctions functions_;
   Extensions extensions_;
+  GraphGate gate_;
+  GraphCalls graph_calls_;
   Translator translator_;
   ActivitySwitch activities_;
   BufferPool buffers_;

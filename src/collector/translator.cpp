@@ -69,9 +69,10 @@ Int CorrelationIds::widen(std::uint32_t id) {
 }
 
 Translator::Translator(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls,
-                       const Extensions& extensions)
+                       const Extensions& extensions, GraphCalls& graph_calls)
     : functions_(functions),
       extensions_(extensions),
+      graph_calls_(graph_calls),
       all_api_calls_(all_api_calls),
       runtime_names_(functions.runtime.size(), kUnknown),
       driver_names_(functions.driver.size(), kUnknown) {
@@ -106,6 +107,12 @@ Memcpy Translator::copy_row(const Record& record) {
   return row;
 }
 
+template <typename Row>
+void Translator::add_work(const Row& row, Output& output, Writer& writer) {
+  if (!known(row.graph_node) || !graph_calls_.leaves_out(row.correlation, row.start_ns, row.end_ns, output, writer))
+    writer.add(row);
+}
+
 void Translator::translate(const CUpti_Activity& record, Output& output, Writer& writer) {
   if (record.kind == CUPTI_ACTIVITY_KIND_OVERHEAD) free_details(record);
   if (drops_all_) return;
@@ -115,20 +122,20 @@ void Translator::translate(const CUpti_Activity& record, Output& output, Writer&
   }
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-    case CUPTI_ACTIVITY_KIND_KERNEL: return add_kernel(as<KernelRecord>(record), writer);
+    case CUPTI_ACTIVITY_KIND_KERNEL: return add_kernel(as<KernelRecord>(record), output, writer);
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER: return add_api_call(as<ApiRecord>(record), output, writer);
-    case CUPTI_ACTIVITY_KIND_MEMCPY: return writer.add(copy_row(as<MemcpyRecord>(record)));
+    case CUPTI_ACTIVITY_KIND_MEMCPY: return add_work(copy_row(as<MemcpyRecord>(record)), output, writer);
     case CUPTI_ACTIVITY_KIND_MEMCPY2: {
       const auto& copy = as<PeerCopyRecord>(record);
       Memcpy row = copy_row(copy);
       row.peer_device = copy.deviceId == copy.srcDeviceId ? copy.dstDeviceId : copy.srcDeviceId;
-      return writer.add(row);
+      return add_work(row, output, writer);
     }
     case CUPTI_ACTIVITY_KIND_MEMSET: {
       auto row = gpu_row<Memset>(as<MemsetRecord>(record));
       row.bytes = static_cast<Int>(as<MemsetRecord>(record).bytes);
-      return writer.add(row);
+      return add_work(row, output, writer);
     }
     case CUPTI_ACTIVITY_KIND_MEMORY2: return add_allocation(as<MemoryRecord>(record), writer);
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: return add_migration(as<MigrationRecord>(record), writer);
@@ -158,7 +165,7 @@ Translator::KnownKernel& Translator::known_kernel(const char* mangled, Writer& w
   return kernel;
 }
 
-void Translator::add_kernel(const KernelRecord& record, Writer& writer) {
+void Translator::add_kernel(const KernelRecord& record, Output& output, Writer& writer) {
   Shape shape{.grid_x = record.gridX,
               .grid_y = record.gridY,
               .grid_z = record.gridZ,
@@ -187,7 +194,7 @@ void Translator::add_kernel(const KernelRecord& record, Writer& writer) {
   if (!is_unfinished_) {
     for (const auto& extension : extensions_) extension->on_kernel(row, writer);
   }
-  writer.add(row);
+  add_work(row, output, writer);
 }
 
 void Translator::add_api_call(const ApiRecord& record, Output& output, Writer& writer) {

@@ -6,6 +6,7 @@
 
 #include "collector/api_selection.h"
 #include "collector/extension.h"
+#include "collector/graphs/graph_calls.h"
 #include "collector/output.h"
 
 namespace warpsight {
@@ -21,7 +22,8 @@ class CorrelationIds {
 
 class Translator {
  public:
-  Translator(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls, const Extensions& extensions);
+  Translator(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls, const Extensions& extensions,
+             GraphCalls& graph_calls);
 
   // Only inside output.write(), which makes it the one caller.
   void translate(const CUpti_Activity& record, Output& output, Writer& writer);
@@ -51,8 +53,10 @@ class Translator {
   Row gpu_row(const Record& record);
   template <typename Record>
   Memcpy copy_row(const Record& record);
+  template <typename Row>
+  void add_work(const Row& row, Output& output, Writer& writer);
   KnownKernel& known_kernel(const char* mangled, Writer& writer);
-  void add_kernel(const KernelRecord& record, Writer& writer);
+  void add_kernel(const KernelRecord& record, Output& output, Writer& writer);
   void add_api_call(const ApiRecord& record, Output& output, Writer& writer);
   void add_allocation(const MemoryRecord& record, Writer& writer);
   void add_migration(const MigrationRecord& record, Writer& writer);
@@ -60,6 +64,7 @@ class Translator {
 
   const ApiFunctions& functions_;
   const Extensions& extensions_;
+  GraphCalls& graph_calls_;
   bool all_api_calls_;
   bool is_unfinished_ = false;
   Int clock_offset_ns_ = 0;
