@@ -56,3 +56,27 @@ def test_duration_counts_from_the_trigger(fake):
         "sleep:600 push:hot launch:in sync sleep:1500 launch:out sync", "--range", "hot", "--duration", "500ms"
     )
     assert calls(found) == {"in": 1}
+
+
+def test_windows_keep_clear_of_a_new_context_and_of_a_graphs_launches(machine):
+    steps = "stream capture launch:node:300 end-capture pace:graph:1000:0"
+    found = machine.summary(steps, "--duty", "50%", "--duty-window", "5ms", faults="fragile")
+    assert calls(found)["node"] > 0 and found["complete"]
+    assert 0.2 < found["devices"][0]["untraced_ns"] / found["devices"][0]["span_ns"] < 0.9
+
+
+def test_window_closes_while_graphs_keep_the_queue_full(machine):
+    graph = "stream capture launch:node:100:600 end-capture"
+    found = machine.summary(f"{graph} replay:40 sync", "--duration", "1200ms", faults="fragile")
+    assert found["complete"] and calls(found)["node"] > 0
+    assert machine.is_real or calls(found)["node"] < 4000
+
+
+@pytest.mark.parametrize(("wait", "replays"), [("sync", 3), ("", 2)])
+def test_untraced_replay_does_not_spoil_the_times_of_the_last_traced_one(machine, wait, replays):
+    graph = "stream capture launch:node:2:20000 end-capture"
+    steps = f"{graph} push:hot replay:3 {wait} pop replay:3 sync"
+    found = machine.summary(steps, "--range", "hot", faults="version=130001")
+    assert found["warnings"] == [] and by_name(found["kernels"])["node"]["max_ns"] < 30e6
+    assert calls(found) == {"node": 2 * replays}
+    assert any("last replay" in note for note in found["notes"]) == (replays == 2)

@@ -117,7 +117,10 @@ def main() -> None:
     shared = os.environ | {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "29531"}
     shared.update(NCCL_SOCKET_IFNAME="lo", NCCL_IB_DISABLE="1", NCCL_NET_PLUGIN="none")
     ranks = [subprocess.Popen([sys.executable, *sys.argv], env=shared | {"RANK": it, "NCCL_HOSTID": it}) for it in "01"]
-    sys.exit(max(abs(rank.wait()) for rank in ranks))
+    failed = os.waitstatus_to_exitcode(os.wait()[1]) or os.waitstatus_to_exitcode(os.wait()[1])
+    for rank in ranks:
+        rank.kill()  # it would wait for good for one that has failed
+    sys.exit(failed and f"a rank ended with {failed}")
 
 
 if __name__ == "__main__":

@@ -5,33 +5,33 @@
 
 namespace warpsight {
 
-ActivitySwitch::ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, GraphGate& gate, bool all_api_calls,
+ActivitySwitch::ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, CallGates& gates, bool all_api_calls,
                                bool is_late)
     : cupti_(cupti),
       functions_(functions),
-      gate_(gate),
+      gates_(gates),
       one_by_one_(!all_api_calls && cupti.enable_runtime_api != nullptr && cupti.enable_driver_api != nullptr),
       is_late_(is_late) {}
 
 void ActivitySwitch::set(bool on) {
-  if (on == on_) return;
-  std::optional<GraphGate::Shut> shut;
-  const bool can_turn_kernels = on || static_cast<bool>(shut.emplace(gate_));
-  const std::lock_guard lock(mutex_);
-  if ((retired_ && on) || on == on_) return;
-  kernels_linger_ = !can_turn_kernels;
-  on_ = on;
-  apply(on);
-  has_traced_ |= on;
-  if (!on && std::exchange(has_traced_context_, false) && !retired_) refresh_contexts();
+  is_wanted_ = on;
+  settle();
 }
 
 void ActivitySwitch::settle() {
-  if (!kernels_linger_) return;
-  const GraphGate::Shut shut(gate_);
-  if (!shut) return;
-  const std::lock_guard lock(mutex_);
-  if (kernels_linger_.exchange(false)) cupti_.disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  const auto is_due = [this] { return on_ != (is_wanted_ && !retired_); };
+  while (is_due()) {
+    const bool on = !on_;
+    const CallGates::Shut contexts(gates_, CallGates::kContexts);
+    std::optional<CallGates::Shut> graphs;
+    if (!contexts || (!on && !graphs.emplace(gates_, CallGates::kGraphs))) return;
+    const std::lock_guard lock(mutex_);
+    if (on == on_ || !is_due()) continue;
+    on_ = on;
+    apply(on);
+    has_traced_ |= on;
+    if (!on && std::exchange(has_traced_context_, false) && !retired_) refresh_contexts();
+  }
 }
 
 void ActivitySwitch::meet_context() {
@@ -53,18 +53,15 @@ void ActivitySwitch::pause_kernels(bool paused) {
 }
 
 void ActivitySwitch::retire() {
-  {
-    const std::lock_guard lock(mutex_);
-    retired_ = true;
-  }
-  set(false);
+  retired_ = true;
+  settle();
 }
 
 void ActivitySwitch::apply(bool on) {
   const auto turn = on ? cupti_.enable : cupti_.disable;
   for (const auto kind :
        {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET}) {
-    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && (kernels_paused_ || kernels_linger_)) continue;
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && kernels_paused_) continue;
     const CUptiResult result = turn(kind);
     // PC sampling is enabled, and whoever disables it resumes kernels.
     if (on && result == CUPTI_ERROR_NOT_COMPATIBLE && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && has_traced_) {

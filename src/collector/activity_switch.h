@@ -1,24 +1,24 @@
-// Turns CUPTI's activity records on and off. Lock order: the gate, this.
+// Turns CUPTI's activity records on and off. Lock order: the gates, this.
 #pragma once
 
 #include <atomic>
 #include <mutex>
 
 #include "collector/api_selection.h"
-#include "collector/graphs/graph_gate.h"
+#include "collector/call_gates.h"
 
 namespace warpsight {
 
 class ActivitySwitch {
  public:
   // `is_late`: CUDA may have started already.
-  ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, GraphGate& gate, bool all_api_calls, bool is_late);
+  ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, CallGates& gates, bool all_api_calls, bool is_late);
 
-  // Throws where kernels, copies or memsets can't be recorded.
+  // Throws where kernels, copies or memsets can't be recorded. Where a gate can't be shut, the change waits for
+  // settle().
   void set(bool on);
-  bool has_kernels_on() const { return on_ || kernels_linger_; }
-  // Tries again to turn off the kernel records that set() had to leave on.
   void settle();
+  bool is_on() const { return on_; }
   // Kernel records come from code that CUPTI adds to each kernel, which counters would count as its own.
   void pause_kernels(bool paused);
   // Off for good: a later set() does nothing.
@@ -38,17 +38,17 @@ class ActivitySwitch {
 
   const Cupti& cupti_;
   const ApiFunctions& functions_;
-  GraphGate& gate_;
+  CallGates& gates_;
   bool one_by_one_;
   bool is_late_;
   // Recursive, because CUPTI may call back while records are being enabled.
   std::recursive_mutex mutex_;
   std::atomic<bool> on_ = false;
-  std::atomic<bool> kernels_linger_ = false;
+  std::atomic<bool> is_wanted_ = false;
   bool has_traced_ = false;
   bool has_traced_context_ = false;
   bool kernels_paused_ = false;
-  bool retired_ = false;
+  std::atomic<bool> retired_ = false;
   bool has_peers_ = false;
   bool has_migrations_ = false;
 };

@@ -31,14 +31,17 @@ Tracer::Tracer(Session& session, const std::string& cupti_path)
     : session_(session),
       cupti_(cupti_path),
       functions_(cupti_),
-      graph_calls_(*this, gate_),
-      translator_(cupti_, functions_, session.settings().all_api_calls, extensions_, graph_calls_),
-      activities_(cupti_, functions_, gate_, session.settings().all_api_calls, session.is_in_place()),
+      gates_(functions_),
+      last_replays_(cupti_),
+      translator_(cupti_, functions_, session.settings().all_api_calls, extensions_, last_replays_),
+      activities_(cupti_, functions_, gates_, session.settings().all_api_calls, session.is_in_place()),
       held_(cupti_, buffers_, translator_, session.output()) {}
 
 void Tracer::attach() {
   cupti_.check(cupti_.subscribe(&subscriber_, on_callback, this), "cuptiSubscribe");
   attached = this;
+  // Until cuInit has finished.
+  if (!session_.is_in_place()) gates_.enter(CallGates::kContexts);
   try {
     cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     set_buffers_zeroed(true);
@@ -78,7 +81,9 @@ void Tracer::enable_callbacks() {
   }
   cupti_.enable_callback(1, subscriber_, kStateDomain, kFatalError);
   blocking_launches_.listen(cupti_, subscriber_, functions_);
-  graph_calls_.listen();
+  for (CUpti_CallbackId id = 0; id < functions_.driver.size(); ++id) {
+    if (gates_.gate_of(id)) cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
 }
 
 void Tracer::set_buffers_zeroed(bool zeroed) {
@@ -137,9 +142,9 @@ void Tracer::report_losses() {
 void Tracer::on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   Tracer& self = *static_cast<Tracer*>(tracer);
   if (!self.session_.is_current()) return;
-  // Also once stopped, since stopping needs the gate.
+  // Also once stopped, since stopping needs the gates.
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
-    guarded([&] { self.graph_calls_.on_driver_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
+    guarded([&] { self.on_gated_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
   if (self.stopped_) return;
   guarded([&] {
     if (self.has_extensions_) {
@@ -163,6 +168,8 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   switch (id) {
     case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED:
       if (!session_.is_in_place()) migration_result_ = activities_.add_migrations();
+      gates_.leave(CallGates::kContexts);
+      activities_.settle();
       break;
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
       cost_.add_context(data.context);
@@ -180,6 +187,23 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
       break;
     default: break;
   }
+}
+
+void Tracer::on_gated_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  const std::optional<CallGates::Gate> gate = gates_.gate_of(id);
+  if (!gate) return;
+  const bool replays = functions_.driver[id].name == "cuGraphLaunch";
+  CUgraphExec executable = replays ? static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph : nullptr;
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    gates_.enter(*gate);
+    if (replays && !activities_.is_on()) last_replays_.begin_untraced(executable);
+    return;
+  }
+  const bool was_traced = activities_.is_on();
+  gates_.leave(*gate);
+  if (replays && was_traced) last_replays_.end_traced(executable, translator_.correlations().widen(call.correlationId));
+  // A program that is always in such a call would never let a tick do it.
+  activities_.settle();
 }
 
 void Tracer::on_profiler_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {

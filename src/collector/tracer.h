@@ -5,7 +5,6 @@
 
 #include "collector/activity_switch.h"
 #include "collector/buffer_pool.h"
-#include "collector/graphs/graph_calls.h"
 #include "collector/held_records.h"
 #include "collector/repeater.h"
 #include "collector/tracing_cost.h"
@@ -45,7 +44,7 @@ class Tracer {
   CUpti_SubscriberHandle subscriber() const { return subscriber_; }
   const ApiFunctions& functions() const { return functions_; }
   ActivitySwitch& activities() { return activities_; }
-  const GraphCalls& graph_calls() const { return graph_calls_; }
+  const CallGates& gates() const { return gates_; }
   Translator& translator() { return translator_; }
 
  private:
@@ -59,6 +58,7 @@ class Tracer {
   void count_dropped(CUcontext context, std::uint32_t stream);
   void report_losses();
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
+  void on_gated_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void on_profiler_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void add_graph_node(const CUpti_GraphData& graph, bool is_copy);
   void describe_devices();
@@ -73,8 +73,8 @@ class Tracer {
   Cupti cupti_;
   ApiFunctions functions_;
   Extensions extensions_;
-  GraphGate gate_;
-  GraphCalls graph_calls_;
+  CallGates gates_;
+  LastReplays last_replays_;
   Translator translator_;
   ActivitySwitch activities_;
   BufferPool buffers_;

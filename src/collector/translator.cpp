@@ -69,10 +69,10 @@ Int CorrelationIds::widen(std::uint32_t id) {
 }
 
 Translator::Translator(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls,
-                       const Extensions& extensions, GraphCalls& graph_calls)
+                       const Extensions& extensions, LastReplays& last_replays)
     : functions_(functions),
       extensions_(extensions),
-      graph_calls_(graph_calls),
+      last_replays_(last_replays),
       all_api_calls_(all_api_calls),
       runtime_names_(functions.runtime.size(), kUnknown),
       driver_names_(functions.driver.size(), kUnknown) {
@@ -109,7 +109,7 @@ Memcpy Translator::copy_row(const Record& record) {
 
 template <typename Row>
 void Translator::add_work(const Row& row, Output& output, Writer& writer) {
-  if (!known(row.graph_node) || !graph_calls_.leaves_out(row.correlation, row.start_ns, row.end_ns, output, writer))
+  if (!known(row.graph_node) || !last_replays_.leaves_out(row.correlation, row.start_ns, row.end_ns, output, writer))
     writer.add(row);
 }
 

@@ -6,7 +6,7 @@
 
 #include "collector/api_selection.h"
 #include "collector/extension.h"
-#include "collector/graphs/graph_calls.h"
+#include "collector/last_replays.h"
 #include "collector/output.h"
 
 namespace warpsight {
@@ -23,7 +23,7 @@ class CorrelationIds {
 class Translator {
  public:
   Translator(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls, const Extensions& extensions,
-             GraphCalls& graph_calls);
+             LastReplays& last_replays);
 
   // Only inside output.write(), which makes it the one caller.
   void translate(const CUpti_Activity& record, Output& output, Writer& writer);
@@ -64,7 +64,7 @@ class Translator {
 
   const ApiFunctions& functions_;
   const Extensions& extensions_;
-  GraphCalls& graph_calls_;
+  LastReplays& last_replays_;
   bool all_api_calls_;
   bool is_unfinished_ = false;
   Int clock_offset_ns_ = 0;

@@ -82,8 +82,7 @@ void DetailSwitch::listen(bool on) {
     for (CUpti_CallbackId id = 0; id < roles->size(); ++id) {
       const Role role = (*roles)[id];
       const bool stays = role == Role::kBeginsCapture || role == Role::kEndsCapture || role == Role::kProfiler ||
-                         role == Role::kRequest ||
-                         (domain == CUPTI_CB_DOMAIN_DRIVER_API && tracer.graph_calls().hears(id));
+                         role == Role::kRequest || (domain == CUPTI_CB_DOMAIN_DRIVER_API && tracer.gates().gate_of(id));
       if (role != Role::kNone && (on || !stays)) tracer.cupti().enable_callback(on, tracer.subscriber(), domain, id);
     }
   }

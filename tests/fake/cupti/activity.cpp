@@ -53,6 +53,10 @@ void finish_records(bool forced) {
   }
 }
 
+void abort_if_fragile(CUpti_ActivityKind kind, CUpti_CallbackId beside) {
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && fault("fragile") != 0 && others_inside(beside) > 0) std::abort();
+}
+
 template <typename Wanted>
 void deliver(bool forced, Wanted wanted) {
   // The real library returns from a flush only once the buffers that another thread took have been delivered too.
@@ -103,6 +107,18 @@ void add_record(const void* record, std::size_t size, std::uint64_t ready_ns) {
   deliver(false, [](const Buffer& candidate) { return candidate.is_full(); });
 }
 
+void overwrite_times(std::uint64_t graph_node, std::uint64_t end_ns) {
+  const std::lock_guard lock(mutex);
+  CUpti_ActivityKernel9* last = nullptr;
+  for (Buffer& buffer : buffers) {
+    for (Unfinished& work : buffer.unfinished) {
+      auto* kernel = reinterpret_cast<CUpti_ActivityKernel9*>(work.record.data());
+      if (kernel->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && kernel->graphNodeId == graph_node) last = kernel;
+    }
+  }
+  if (last != nullptr) last->end = end_ns;
+}
+
 }  // namespace fake
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
@@ -113,6 +129,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  fake::abort_if_fragile(kind, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain);
   if (fake::fault("refuse") != 0) return CUPTI_ERROR_INVALID_DEVICE;
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && fake::is_pc_sampling) return CUPTI_ERROR_NOT_COMPATIBLE;
   fake::enabled_kinds[kind] = true;
@@ -121,6 +138,8 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  fake::abort_if_fragile(kind, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain);
+  fake::abort_if_fragile(kind, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch);
   fake::enabled_kinds[kind] = false;
   if (kind == CUPTI_ACTIVITY_KIND_DRIVER) std::fill_n(fake::enabled_driver_calls, fake::kMostIds, false);
   return CUPTI_SUCCESS;

@@ -114,6 +114,8 @@ class Recorder : public Listener {
   void add_kernel(const Work& work) {
     if (full_queue_ && enabled_kinds[CUPTI_ACTIVITY_KIND_OVERHEAD]) add_queue_wait(work);
     if (const auto count = count_kernel.load()) count(work);
+    if (overwrites_ && work.graph_node != 0 && !enabled_kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
+      overwrite_times(work.graph_node, work.start_ns + work.duration_ns);
     if (no_kernels_ || !enabled_kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL]) return;
     if (work.graph_node != 0 && no_graph_nodes_) return;
     for (const std::uint64_t until_ns = now_ns() + slow_ns_; slow_ns_ > 0 && now_ns() < until_ns;) continue;
@@ -141,6 +143,7 @@ class Recorder : public Listener {
 
   const bool no_kernels_ = fault("no-kernels") != 0;
   const std::int64_t slow_ns_ = fault("slow-tracing");
+  const bool overwrites_ = fault("version") > 130000;
   const bool full_queue_ = fault("full-queue") != 0;
   const bool no_graph_nodes_ = fault("no-graph-nodes") != 0;
   const std::int64_t drop_ = fault("drop");

@@ -9,6 +9,8 @@
 //   zero-time=N       give every Nth kernel a time of 0
 //   skew=NS           stamp kernels this much too early
 //   version=N         give this as CUPTI_API_VERSION
+//   fragile           abort where CUPTI 12.9 crashes or hangs: when records go on or off while CUDA starts or makes a
+//                     context, or off beside a graph's launch. Making a context takes 200 ms
 //   refuse            fail to enable any record
 //   first-correlation=N, driver=VERSION, launch-failed, event-thread and no-device script the driver.
 #pragma once
@@ -39,5 +41,7 @@ void call_back(CUpti_CallbackId resource_id, void* descriptor);
 
 // Puts a record in the client's buffer, which is held back until `ready_ns`.
 void add_record(const void* record, std::size_t size, std::uint64_t ready_ns);
+// As an untraced replay does from CUDA 13.0 Update 1, to the node's last record that no flush has finished.
+void overwrite_times(std::uint64_t graph_node, std::uint64_t end_ns);
 
 }  // namespace fake

@@ -110,6 +110,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
   const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain);
   if (fake::fault("context") != 0) return static_cast<CUresult>(fake::fault("context"));
+  if (fake::fault("fragile") != 0 && !has_context) usleep(200'000);
   *context = fake::context();
   if (!has_context.exchange(true)) announce(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
   return CUDA_SUCCESS;

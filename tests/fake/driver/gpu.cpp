@@ -27,6 +27,8 @@ constexpr std::uint64_t kLatencyNs = 2000;
 
 // A call from inside a callback shares the id of the call around it.
 thread_local std::uint32_t outer_correlation = 0;
+std::array<std::atomic<int>, CUPTI_DRIVER_TRACE_CBID_SIZE> all_inside;
+thread_local std::array<int, CUPTI_DRIVER_TRACE_CBID_SIZE> own_inside;
 
 struct Gpu {
   std::mutex mutex;
@@ -67,12 +69,18 @@ Call::Call(CUpti_CallbackId id, const void* parameters, const char* symbol)
   outer_correlation = correlation;
   if (listener() != nullptr) listener()->on_call(*this, CUPTI_API_ENTER);
   start_ns = now_ns();
+  ++all_inside.at(id);
+  ++own_inside.at(id);
 }
 
 Call::~Call() {
+  --all_inside[id];
+  --own_inside[id];
   if (listener() != nullptr) listener()->on_call(*this, CUPTI_API_EXIT);
   if (is_outer) outer_correlation = 0;
 }
+
+int others_inside(CUpti_CallbackId id) { return all_inside.at(id) - own_inside.at(id); }
 
 void listen(Listener* listener) { gpu().listener = listener; }
 Listener* listener() { return gpu().listener; }

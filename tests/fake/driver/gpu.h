@@ -77,6 +77,8 @@ void wait_for_all();
 bool has_faulted();
 // Held while cuMemFree waits for the GPU. As with the real libraries, a flush waits for it.
 std::recursive_mutex& freeing_mutex();
+// Other threads that are between the callbacks of a call of this function.
+int others_inside(CUpti_CallbackId id);
 std::uint32_t stream_id(CUstream stream);
 std::uint64_t node_id(CUgraphNode node);
 
