@@ -136,11 +136,39 @@ def test_what_a_name_can_mean(tmp_path, flag, changes, target):
     assert explained["what_if"]["changes"][0]["target"] == target
 
 
+def training(program, input=1, forward=1, backward=1, optimizer=1):
+    """The update is bound by its launches, and one short kernel of the forward pass has "backward" in its name."""
+    for step in range(STEPS):
+        with program.range(f"ProfilerStep#{step}"):
+            with program.range("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"):
+                program.host(round(3 * MS / input))
+            program.copy(1024)
+            with program.range("Net.mlp (Mlp)", kind="module"):
+                program.launch("backward_input_mask", 5 * US)
+                program.launch("gemm", round(2 * MS / forward))
+            with program.range("autograd::engine::evaluate_function: MmBackward0", kind="operator"):
+                program.launch("gemm", round(4 * MS / backward))
+            program.sync()
+            with program.range("Optimizer.step#SGD.step"):
+                for _ in range(40):
+                    program.host(round(60 * US / optimizer))
+                    program.launch("add", 2 * US)
+    return program
+
+
+@pytest.mark.parametrize("name", ["input", "forward", "backward", "optimizer", "mlp"])
+def test_a_part_of_the_step_goes_before_a_part_of_a_kernels_name(tmp_path, name):
+    changes = {"forward" if name == "mlp" else name: 2}
+    explained, share = explained_and_true_share(tmp_path, training, changes, [f"{name}=2"])
+    assert share > 0.07 and explained["what_if"]["share"] == pytest.approx(share, abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("flag", "words"),
     [
         *((flag, "NAME=FACTOR") for flag in ("side", "side=", "=2", "side=0", "side=-1", "side=nan", "side=2x")),
         ("sied=2", "Did you mean side"),
+        ("aten::mm=2", "`record --torch`"),
         ("range:side=2", "no range is named 'side'"),
     ],
 )

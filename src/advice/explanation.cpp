@@ -78,9 +78,11 @@ void rank_findings(const JudgedWindow& judged, const ExplainOptions& options, Ex
   const WorkingRun run = working_run(trace, result.tracks);
   study_timeline(run, of_kernels, options, result);
   if (judged.is_after_counters) remark_on_dropped(of_kernels, result);
-  if (!result.idle_is_judged && result.pace.what_if &&
-      std::ranges::count(result.pace.what_if->changes, Supposition::kHost, &Supposition::target) > 0) {
-    throw Error("--what-if host: this trace does not show how much of its idle time is the host's",
+  for (const Supposition::Target target : {Supposition::kHost, Supposition::kInput}) {
+    if (result.idle_is_judged || !result.pace.what_if ||
+        std::ranges::count(result.pace.what_if->changes, target, &Supposition::target) == 0)
+      continue;
+    throw Error(text("--what-if {}: this trace does not show how much of its idle time is the host's", key_of(target)),
                 "Records are missing, or the GPU was shared. Record again with `warpsight record`, alone on the GPU.");
   }
   result.job = rank_times_in(trace, judged.filters, run.window);

@@ -17,7 +17,7 @@ int run_explain(const Arguments& arguments) {
   options.each(
       "--what-if", "NAME=FACTOR", [&](const std::string& typed) { wanted.what_if.push_back(parse_speedup(typed)); },
       "Predict the gain if NAME were FACTOR times as fast, as in uploads=2. NAME is a kernel,\noperator, module or "
-      "range, or uploads, downloads, communication or host");
+      "range, or forward, backward, optimizer, input, uploads,\ndownloads, communication or host");
   options.flag("--quick", wanted.quick, "Save time on a long trace by looking only at its middle");
   add_filter_flags(options, wanted.steps.filters, FilterFlags::kGpuAndTime);
   add_print_flags(options, output);

@@ -110,13 +110,17 @@ const Record<SlowestSteps>& slowest_record() {
 }
 
 std::string supposed(const Supposition& change) {
-  const bool is_named =
-      change.target < Supposition::kUploads && !contains(change.name, text("{}:", key_of(change.target)));
-  return text("{}{} {:g} times as fast",
-              is_named                              ? text("the {} ", key_of(change.target))
-              : change.target == Supposition::kHost ? "the "
-                                                    : "",
-              change.name, change.factor);
+  std::string what = change.name;
+  if (change.is_pattern) {
+    what = "every kernel that matches " + what;
+  } else if (change.target == Supposition::kPhase) {
+    what = text("the {} phase", what);
+  } else if (change.target >= Supposition::kHost) {
+    what = "the " + what;
+  } else if (change.target < Supposition::kUploads && !contains(what, text("{}:", key_of(change.target)))) {
+    what = text("the {} {}", key_of(change.target), what);
+  }
+  return text("{} {:g} times as fast", what, change.factor);
 }
 
 std::string largest_part(const std::vector<PathEntry>& path) {

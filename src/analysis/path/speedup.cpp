@@ -18,8 +18,9 @@ namespace {
 // Within these, no time can overflow or lose all meaning.
 constexpr double kLeastFactor = 0.001, kLargestFactor = 1e9;
 constexpr size_t kMostSuggestions = 6;
-constexpr std::string_view kKeys[] = {"kernel",  "operator",  "module",        "range",
-                                      "uploads", "downloads", "communication", "host"};
+constexpr std::string_view kKeys[] = {"kernel",    "operator",      "module", "range", "uploads",
+                                      "downloads", "communication", "host",   "input", "phase"};
+constexpr Phase kPhases[] = {Phase::kForward, Phase::kBackward, Phase::kOptimizer};
 
 // The names of a trace that a change can have.
 class Names {
@@ -36,7 +37,7 @@ class Names {
     });
   }
 
-  // A whole name goes before a part of a kernel's.
+  // A whole name goes first, then a part of the step, and only then a part of a kernel's name.
   Supposition find(const Speedup& speedup) const {
     std::string name = speedup.name;
     std::vector<Supposition::Target> tried{Supposition::kKernel, Supposition::kRange, Supposition::kOperator,
@@ -52,10 +53,15 @@ class Names {
       });
       if (!change.names.empty()) return change;
     }
+    if (speedup.name == kKeys[Supposition::kInput]) return {speedup, Supposition::kInput};
+    for (const Phase phase : kPhases) {
+      if (speedup.name == label(phase)) return {speedup, Supposition::kPhase, {}, phase};
+    }
     if (tried[0] == Supposition::kKernel && !name.empty()) {
       const KernelPattern pattern(name);
       Supposition change =
           where(speedup, Supposition::kKernel, [&](const std::string& own) { return pattern.matches(own); });
+      change.is_pattern = true;
       if (!change.names.empty()) return change;
     }
     throw no_match(name, tried);
@@ -70,7 +76,8 @@ class Names {
     if (target == Supposition::kOperator) return {name};
     if (target == Supposition::kModule) {
       const std::string path = module_path(name);
-      return {name, name.substr(0, name.rfind(" (")), path, path.substr(0, path.rfind(" (")), module_class(name)};
+      const std::string bare = path.substr(0, path.rfind(" ("));
+      return {name, name.substr(0, name.rfind(" (")), path, bare, bare.substr(bare.rfind('.') + 1), module_class(name)};
     }
     const EngineStep* step = engine_step(name);
     return {name, plain_range_name(name), step == nullptr ? stem_of(name) : std::string(step->name)};
@@ -88,17 +95,22 @@ class Names {
   }
 
   Error no_match(const std::string& name, const std::vector<Supposition::Target>& tried) const {
-    std::set<std::string> all(std::begin(kKeys) + Supposition::kUploads, std::end(kKeys));
+    std::set<std::string> all(std::begin(kKeys) + Supposition::kUploads, std::begin(kKeys) + Supposition::kPhase);
+    for (const Phase phase : kPhases) all.emplace(label(phase));
     for (size_t id = 0; id < targets_.size(); ++id) {
       for (const Supposition::Target target : tried) {
         if (is(id, target)) all.insert(spellings(trace_.string(id), target).back());
       }
     }
     const std::vector<std::string> near = near_names(name, {all.begin(), all.end()}, kMostSuggestions);
+    std::string fix = near.empty() ? "Give a name that `warpsight summary` lists, or forward, backward, optimizer, "
+                                     "input, uploads, downloads, communication or host."
+                                   : text("Did you mean {}?", join(near, ", "));
+    if (std::ranges::none_of(targets_, [](auto bits) { return (bits >> Supposition::kOperator & 1) != 0; }))
+      fix += " This trace has no operators; `record --torch` gets PyTorch's, and its modules.";
     return {text("--what-if: no {} is named '{}'",
                  tried.size() == 1 ? kKeys[tried[0]] : "kernel, operator, module or range", name),
-            near.empty() ? "Give a name that `warpsight summary` lists, or uploads, downloads, communication or host."
-                         : text("Did you mean {}?", join(near, ", "))};
+            fix};
   }
 
   const Trace& trace_;

@@ -23,6 +23,8 @@ void speed_up(Int& time_ns, double factor, double part = 1) {
 WhatIf::WhatIf(const Trace& trace, const RangePaths& paths, const std::vector<Supposition>& changes)
     : trace_(trace), paths_(paths) {
   for (const Supposition& change : changes) edits_.push_back({change});
+  if (std::ranges::count(changes, Supposition::kPhase, &Supposition::target) > 0)
+    reader_ = std::make_unique<PhaseReader>(trace);
 }
 
 std::vector<Supposition> WhatIf::changes() const {
@@ -40,14 +42,28 @@ bool WhatIf::is_inside(Edit& edit, PathId path) const {
   return holds[path];
 }
 
-bool WhatIf::has_work(Edit& edit, const GpuWork& work) const {
+bool WhatIf::has_work(Edit& edit, const Slice& slice, size_t index) const {
+  const GpuWork& work = slice.work[index];
   switch (edit.change.target) {
     case Supposition::kKernel: return edit.change.has(work.name);
     case Supposition::kUploads: return work.kind == WorkKind::kUpload;
     case Supposition::kDownloads: return work.kind == WorkKind::kDownload;
     case Supposition::kCommunication: return work.kind == WorkKind::kCommunication;
+    case Supposition::kPhase: return phases_[index] == edit.change.phase;
+    case Supposition::kInput:
     case Supposition::kHost: return false;
     default: return is_inside(edit, work.ranges);
+  }
+}
+
+void WhatIf::read_phases(const Slice& slice) {
+  phases_.clear();
+  if (reader_ == nullptr) return;
+  for (const GpuWork& work : slice.work) {
+    phases_.push_back(reader_->phases.next(
+        {slice.process, work.device, work.call == kNoIndex ? kUnknown : slice.calls[work.call].thread,
+         reader_->meanings.of_path(paths_, work.ranges).phase, reader_->places.of(work.stack).backward,
+         work.is_kernel() ? &reader_->meanings.of_kernel(work.name) : nullptr}));
   }
 }
 
@@ -74,8 +90,14 @@ void WhatIf::change_host(Edit& edit, const Slice& slice, Plan& plan) const {
   for (const Range& range : ranges_) {
     if (edit.change.has(range.name)) by_thread[range.thread].add(range.start_ns, range.end_ns);
   }
+  const auto is_of_phase = [&](const HostCall& call) {
+    return edit.change.target == Supposition::kPhase && call.work != kNoIndex &&
+           phases_[call.work] == edit.change.phase;
+  };
   const auto part_of_gap = [&](const HostCall& call) -> double {
     if (is_all) return call.gap == GapKind::kPause ? 0 : 1;
+    if (edit.change.target == Supposition::kInput) return call.gap == GapKind::kInput ? 1 : 0;
+    if (edit.change.target == Supposition::kPhase) return is_of_phase(call) && call.gap == GapKind::kDispatch ? 1 : 0;
     const HostCall& before = call.previous == kNoIndex ? call : slice.calls[call.previous];
     for (const Int thread : {call.thread, before.thread}) {
       if (const auto own = by_thread.find(thread); own != by_thread.end())
@@ -87,7 +109,7 @@ void WhatIf::change_host(Edit& edit, const Slice& slice, Plan& plan) const {
   for (size_t index = 0; index < slice.calls.size(); ++index) {
     const HostCall& call = slice.calls[index];
     const double part = call.gap_ns() > 0 ? part_of_gap(call) : 0;
-    const bool has_call = is_all || is_inside(edit, call.ranges);
+    const bool has_call = is_all || is_of_phase(call) || is_inside(edit, call.ranges);
     if (part > 0) speed_up(plan.call(index).gap_ns, edit.change.factor, part);
     if (has_call) speed_up(plan.call(index).cost_ns, edit.change.factor);
     edit.change.events += part > 0 || has_call ? 1 : 0;
@@ -96,14 +118,14 @@ void WhatIf::change_host(Edit& edit, const Slice& slice, Plan& plan) const {
 
 Plan WhatIf::changed(const Slice& slice, Plan plan) {
   read_ranges(slice);
+  read_phases(slice);
   for (Edit& edit : edits_) {
     for (size_t index = 0; index < slice.work.size(); ++index) {
-      if (!has_work(edit, slice.work[index])) continue;
+      if (!has_work(edit, slice, index)) continue;
       speed_up(plan.work(index).duration_ns, edit.change.factor);
       ++edit.change.events;
     }
-    const bool has_host_time = edit.change.target == Supposition::kHost || edit.change.target == Supposition::kRange;
-    if (has_host_time && slice.idle_is_real) change_host(edit, slice, plan);
+    if (edit.change.has_host_time() && slice.idle_is_real) change_host(edit, slice, plan);
   }
   return plan;
 }
