@@ -49,6 +49,11 @@ def test_identical_runs_are_no_change(run):
     assert [diff(*runs[index : index + 2])["verdict"] for index in range(20)] == ["no change"] * 20
 
 
+def test_a_change_that_rounds_to_nothing_has_no_sign(run):
+    shown = warpsight("diff", run("before"), run("after", speed=0.9999)).stdout
+    assert " 0.0%" in shown and "-0.0%" not in shown and "+0.0%" not in shown
+
+
 def test_slowdown_is_found_and_laid_on_its_kernel(run):
     before, after = run("before"), run("after", {**MODEL, "softmax": 350 * US})
     found = diff(before, after)

@@ -104,6 +104,11 @@ def test_what_has_no_record_is_not_idle(name):
     assert gpu["busy_ns"] + gpu["untraced_ns"] + gpu["idle_ns"] == gpu["span_ns"]
     assert 0 <= gpu["idle_ns"] < 0.1 * gpu["span_ns"]
     assert f"{100 * gpu['busy_ns'] / gpu['span_ns']:.1f}%" in warpsight("summary", path).stdout.split("Kernels")[0]
+    compared = result("diff", path, path)["steps"][0]["before_split"]
+    assert compared["untraced_ns"] > 0.75 * sum(compared.values()) > 15 * compared["idle_ns"] >= 0
+    query = f"SELECT sum(duration_ns), sum(untraced_ns), sum(idle_ns), sum({' + '.join(parts)}) FROM steps"
+    ((whole_ns, untraced_ns, idle_ns, parts_ns),) = select(path, f"{query} WHERE stage = 'steady'")
+    assert parts_ns == whole_ns and untraced_ns > 0.75 * whole_ns > 15 * idle_ns >= 0
 
 
 def test_a_program_that_can_hold_a_stream_is_still_idle_while_its_host_works(tmp_path):

@@ -74,6 +74,7 @@ std::string show_count(Int count) {
 
 std::string show_percent(double fraction) {
   if (!std::isfinite(fraction)) return "unknown";
+  if (fraction <= 0 && fraction > -0.0005) return "0.0%";
   return fraction > 0 && fraction < 0.0005 ? "<0.1%" : text("{:.1f}%", fraction * 100);
 }
 

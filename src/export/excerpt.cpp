@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/stalls/idle.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/step_numbers.h"
@@ -59,7 +60,7 @@ std::vector<Int> Excerpt::processes() const {
 }
 
 const StepNumbers& Excerpt::steps() const {
-  if (!steps_) steps_ = std::make_shared<StepNumbers>(find_steps(trace_));
+  if (!steps_) steps_ = std::make_shared<StepNumbers>(with_untraced_apart(trace_, find_steps(trace_)));
   return *steps_;
 }
 

@@ -56,6 +56,8 @@ const std::vector<Column>& columns() {
       {{"copy_ns", kInteger, "Of the rest, the time in copies and memsets"},
        [](Row it) { return Cell(it.step->split.copy_ns); }},
       {{"idle_ns", kInteger, "The rest; unknown where records are missing"}, idle},
+      {{"untraced_ns", kInteger, "Work launched from the GPU and holds of a stream, which are not part of idle_ns"},
+       [](Row it) { return Cell(it.step->split.untraced_ns); }},
   };
   // clang-format on
   return columns;

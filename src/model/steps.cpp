@@ -176,6 +176,7 @@ TimeSplit& TimeSplit::operator+=(const TimeSplit& other) {
   communication_ns += other.communication_ns;
   copy_ns += other.copy_ns;
   idle_ns += other.idle_ns;
+  untraced_ns += other.untraced_ns;
   return *this;
 }
 

@@ -14,9 +14,17 @@ struct TimeSplit {
   Int communication_ns = 0;
   Int copy_ns = 0;  // copies and memsets
   Int idle_ns = 0;
+  Int untraced_ns = 0;  // work with no record, which only an analysis of the gaps can take out of the idle time
 
-  Int total_ns() const { return compute_ns + communication_ns + copy_ns + idle_ns; }
+  Int total_ns() const { return compute_ns + communication_ns + copy_ns + idle_ns + untraced_ns; }
   TimeSplit& operator+=(const TimeSplit& other);
+  TimeSplit operator/(Int count) const {
+    return {compute_ns / count, communication_ns / count, copy_ns / count, idle_ns / count, untraced_ns / count};
+  }
+  // With that much of its idle time as untraced.
+  TimeSplit with_untraced(Int time_ns) const {
+    return {compute_ns, communication_ns, copy_ns, idle_ns - time_ns, untraced_ns + time_ns};
+  }
 };
 
 enum class StepPhase : std::uint8_t { kSteady, kWarmUp, kCompiling, kPartlyTraced, kDetailed };

@@ -57,6 +57,7 @@ std::vector<std::string> closing_lines(const Diff& diff) {
 
 std::string show_change(double fraction) {
   if (fraction >= 999) return ">1000x";
+  if (std::abs(fraction) < 0.0005) return "0.0%";
   return fraction >= 1 ? text("{:.3g}x", 1 + fraction) : text("{:+.1f}%", 100 * fraction);
 }
 

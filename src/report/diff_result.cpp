@@ -37,6 +37,7 @@ std::vector<StepPart> parts_of_main_step(const Diff& diff) {
   std::vector<StepPart> parts{{"compute", before.compute_ns, after.compute_ns},
                               {"exposed communication", before.communication_ns, after.communication_ns},
                               {"exposed copies", before.copy_ns, after.copy_ns},
+                              {"untraced", before.untraced_ns, after.untraced_ns},
                               {"idle", before.idle_ns, after.idle_ns}};
   std::erase_if(parts, [](const StepPart& part) { return part.before_ns <= 0 && part.after_ns <= 0; });
   return parts;
@@ -81,6 +82,7 @@ const Record<StepChange>& step_record() {
           .key("compute_ns", &TimeSplit::compute_ns, "The time in which a kernel computed.")
           .key("communication_ns", &TimeSplit::communication_ns, "Communication that no compute hid.")
           .key("copy_ns", &TimeSplit::copy_ns, "Copies and memsets that no kernel hid.")
+          .key("untraced_ns", &TimeSplit::untraced_ns, "Work launched from the GPU, and holds of a stream.")
           .nullable("idle_ns", &TimeSplit::idle_ns, "The rest.");
   static const auto record =
       Record<StepChange>("StepChange", "The change in one kind of step.")

@@ -16,9 +16,8 @@ namespace {
 
 struct SplitRow : TimeSplit {
   bool knows_idle;
-  Int untraced_ns;  // of TimeSplit's idle time
 
-  Int known_idle_ns() const { return knows_idle ? idle_ns - untraced_ns : kUnknown; }
+  Int known_idle_ns() const { return knows_idle ? idle_ns : kUnknown; }
 };
 
 struct StepRow : StepKind {
@@ -48,8 +47,8 @@ std::vector<StepRow> step_rows(const Explanation& explanation) {
   std::vector<StepRow> rows;
   for (const StepTrack& track : explanation.tracks) {
     for (size_t kind = 0; kind < track.kinds.size(); ++kind) {
-      const SplitRow split{track.kinds[kind].mean, knows_idle(*explanation.trace, track.process),
-                           mean_untraced_ns(explanation, track, kind)};
+      const SplitRow split{track.kinds[kind].mean.with_untraced(mean_untraced_ns(explanation, track, kind)),
+                           knows_idle(*explanation.trace, track.process)};
       rows.push_back({track.kinds[kind], gpu_of(explanation, track), split, track.source});
       if (const Step* step = typical_step(track, kind)) rows.back().typical = {step->start_ns, step->end_ns};
     }
@@ -63,8 +62,9 @@ std::vector<RunRow> run_rows(const Explanation& explanation) {
     const auto account = explanation.accounts.find({track.process, track.device});
     const TimeSplit& split = account == explanation.accounts.end() ? track.run_split : account->second.split;
     const Int untraced_ns = account == explanation.accounts.end() ? 0 : account->second.untraced_ns();
-    rows.push_back(
-        {gpu_of(explanation, track), {split, knows_idle(*explanation.trace, track.process), untraced_ns}, &track});
+    rows.push_back({gpu_of(explanation, track),
+                    {split.with_untraced(untraced_ns), knows_idle(*explanation.trace, track.process)},
+                    &track});
   }
   return rows;
 }
@@ -119,7 +119,7 @@ const Record<SplitRow>& split_keys() {
           .key("communication_ns", &TimeSplit::communication_ns, "Communication that no compute hid.",
                {"Comm.", Look::kIfAny})
           .key("copy_ns", &TimeSplit::copy_ns, "Copies and memsets that no kernel hid.", "Copies")
-          .key("untraced_ns", &SplitRow::untraced_ns, "Work launched from the GPU, and holds of a stream.",
+          .key("untraced_ns", &TimeSplit::untraced_ns, "Work launched from the GPU, and holds of a stream.",
                {"Untraced", Look::kIfAny})
           .nullable("idle_ns", &SplitRow::known_idle_ns, "The rest; null where records are missing.", "Idle")
           .shown("idle_share", [](auto& it) { return ratio_of(it.known_idle_ns(), it.total_ns()); },

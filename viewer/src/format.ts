@@ -33,6 +33,7 @@ export const showNumber = (value: Maybe) =>
 
 export function showPercent(fraction: Maybe): string {
   if (fraction == null || !Number.isFinite(fraction)) return UNKNOWN;
+  if (fraction <= 0 && fraction > -0.0005) return "0.0%";
   return fraction > 0 && fraction < 0.0005 ? "<0.1%" : `${(fraction * 100).toFixed(1)}%`;
 }
 
@@ -73,7 +74,7 @@ export function showCell(cell: Cell, unit: Unit): string {
   if (typeof cell === "string") return visible(cell);
   const sign = cell > 0 ? "+" : "";
   if (unit === "signed ns") return sign + showNs(cell);
-  if (unit === "signed fraction") return `${sign}${(cell * 100).toFixed(1)}%`;
+  if (unit === "signed fraction") return Math.abs(cell) < 0.0005 ? "0.0%" : `${sign}${(cell * 100).toFixed(1)}%`;
   if (unit === "ns") return showNs(cell);
   if (unit === "bytes") return showBytes(cell);
   if (unit === "bytes/s") return showSi(cell, "B/s");

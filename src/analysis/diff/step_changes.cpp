@@ -67,7 +67,7 @@ KindMean mean_of(const KindInRuns& runs) {
   const Int count = mean.times.size();
   if (count == 0) return mean;
   if (known(mean.p95_ns)) mean.p95_ns /= count;
-  mean.split = {sum.compute_ns / count, sum.communication_ns / count, sum.copy_ns / count, sum.idle_ns / count};
+  mean.split = sum / count;
   return mean;
 }
 

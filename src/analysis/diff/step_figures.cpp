@@ -7,6 +7,7 @@
 #include "analysis/diff/loading_tally.h"
 #include "analysis/diff/warm_up.h"
 #include "analysis/kernel/metric_set.h"
+#include "analysis/stalls/idle.h"
 #include "base/text.h"
 #include "model/frameworks.h"
 #include "model/span_union.h"
@@ -22,8 +23,9 @@ constexpr double kFarSlower = 1.5;
 // An autotuner's step has this many times the usual events, or is cut into pieces that are as much smaller.
 constexpr Int kOddEvents = 2;
 
+// Untraced time can be a stream's wait for the host.
 double waiting_in(const TimeSplit& split, double staged_share) {
-  return as_real(split.idle_ns + split.communication_ns) + staged_share * as_real(split.copy_ns);
+  return as_real(split.idle_ns + split.untraced_ns + split.communication_ns) + staged_share * as_real(split.copy_ns);
 }
 
 // The steps of one kind on one GPU.
@@ -63,7 +65,7 @@ struct KindTally {
             run_time(mean, count, share(waiting_ns, mean.value)),
             run_time(typical, count, share(usual_wait_ns, typical.value)),
             p95_ns,
-            {sum.compute_ns / count, sum.communication_ns / count, sum.copy_ns / count, sum.idle_ns / count}};
+            sum / count};
   }
 };
 
@@ -256,7 +258,7 @@ RunSteps measure_steps(const Trace& trace, const StepOptions& options, double st
   Int in_steps_ns = 0, outside_ns = 0;
   const auto [from_ns, to_ns] = Selection(trace, options.filters).window();
   const LoadingTally loading(trace);
-  const std::vector<StepTrack> tracks = find_steps(trace, options);
+  const std::vector<StepTrack> tracks = with_untraced_apart(trace, find_steps(trace, options));
   const StepTrack* ends_last = nullptr;
   for (const StepTrack& track : tracks) {
     accumulate(track.run_is_steps ? in_steps_ns : outside_ns, track.run_split.total_ns() - track.run_split.idle_ns);

@@ -174,4 +174,20 @@ std::map<std::pair<Int, Int>, GpuAccount> accounts_within(const Trace& trace, st
   return tally.accounts();
 }
 
+std::vector<StepTrack> with_untraced_apart(const Trace& trace, std::vector<StepTrack> tracks) {
+  Window window{kForever, kUnknown};
+  for (const StepTrack& track : tracks) {
+    if (track.steps.empty()) continue;
+    window = {std::min(window.from_ns, track.steps[0].start_ns), std::max(window.to_ns, track.steps.back().end_ns)};
+  }
+  if (!known(window.to_ns) || !may_hide_work(trace)) return tracks;
+  const auto accounts = accounts_within(trace, tracks, window);
+  for (StepTrack& track : tracks) {
+    const auto account = accounts.find({track.process, track.device});
+    for (size_t index = 0; account != accounts.end() && index < track.steps.size(); ++index)
+      track.steps[index].split = track.steps[index].split.with_untraced(account->second.untraced_in_step_ns(index));
+  }
+  return tracks;
+}
+
 }  // namespace warpsight

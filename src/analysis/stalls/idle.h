@@ -88,4 +88,7 @@ class IdleTally {
 std::map<std::pair<Int, Int>, GpuAccount> accounts_within(const Trace& trace, std::vector<StepTrack> tracks,
                                                           Window window);
 
+// The steps, each with its untraced time taken out of its idle time.
+std::vector<StepTrack> with_untraced_apart(const Trace& trace, std::vector<StepTrack> tracks);
+
 }  // namespace warpsight

@@ -46,7 +46,8 @@ function Verdict({ diff }: { diff: Comparison }) {
 function stepSplit(side: string, { name }: StepChange, split: StepSplit): Split {
   const { compute_ns: compute, communication_ns: communication, copy_ns: copy, idle_ns: idle } = split;
   const note = idle === null ? "without its idle time, which is unknown" : undefined;
-  return { label: `${side}: ${visible(name)}`, note, parts: { compute, communication, copy, idle: idle ?? 0 } };
+  const parts = { compute, communication, copy, untraced: split.untraced_ns, idle: idle ?? 0 };
+  return { label: `${side}: ${visible(name)}`, note, parts };
 }
 
 /** The steps that `diff` compared, over all runs, and otherwise each GPU's whole time. */
