@@ -123,6 +123,16 @@ def test_collectives_from_the_kernel_or_its_operator(path):
     assert sorted(found) == [(1, "allreduce", 400, 8), (2, "broadcast", 30, None)]
 
 
+def test_a_collective_that_kineto_did_not_link_is_found_by_its_launch(path):
+    events = [span("user_annotation", "nccl:all_reduce", 10, 5, External_id=9, Input_Dims=[[7]], Input_type=["float"])]
+    for number, ts, thread in (21, 12, PID), (22, 13, PID + 1), (23, 16, PID), (24, 8, PID):
+        own = {"correlation": number, "External_id": number}
+        events.insert(0, span("cuda_runtime", "cudaLaunchKernel", ts, 1, tid=thread, **own))
+        events.append(span("kernel", "ncclKernel_AllReduce", 10 * ts, 5, **own))
+    found = select(save(path, kineto_text(events)), "SELECT correlation, operation, bytes FROM collectives")
+    assert found == [(21, "all_reduce", 28)]
+
+
 def test_memory_counts_what_was_allocated_before_the_trace(path):
     block = {"Device_Type": 1, "Device_Id": 0, "Bytes": 512, "Total_Allocated": 1536, "Total_Reserved": 2048}
     save(path, kineto_text([*EVENTS, span("cpu_instant_event", "[memory]", 10**9, 0, **block) | {"ph": "i"}]))

@@ -13,8 +13,9 @@ std::optional<double> bus_factor(std::string_view operation, Int ranks, MessageS
   const auto others = static_cast<double>(ranks - 1);
   if (name.starts_with("allreduce")) return 2 * others / ranks;
   if (name == "broadcast" || name == "reduce") return 1;
-  const bool has_shares =
-      name.starts_with("allgather") || name.starts_with("reducescatter") || name.starts_with("alltoall");
+  // What a rank gives to an all-to-all is the whole message. For the other two, the input may be one of a list.
+  if (name.starts_with("alltoall")) return size == MessageSize::kOneShare ? others : others / ranks;
+  const bool has_shares = name.starts_with("allgather") || name.starts_with("reducescatter");
   if (!has_shares || size == MessageSize::kUnknown) return {};
   return size == MessageSize::kOneShare ? others : others / ranks;
 }

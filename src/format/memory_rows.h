@@ -9,6 +9,8 @@ namespace warpsight {
 inline constexpr std::string_view kSnapshotSource = "PyTorch memory snapshot";
 // The property of a process whose PyTorch maps pages into expandable segments.
 inline constexpr std::string_view kExpandableProperty = "torch.expandable_segments";
+// The property of an imported process in which autograd recorded none of the operators.
+inline constexpr std::string_view kNoAutogradProperty = "torch.no_autograd";
 
 struct FailedAllocation {
   Int process = 0;
@@ -40,6 +42,17 @@ struct GrowingVariable {
   StringId function = kUnknown;
   Int added_bytes = kUnknown;
   Int added_graph = kUnknown;
+  static const TableSpec& table();
+};
+
+struct KeepingLine {
+  Int process = 0;
+  StringId name = kUnknown;
+  StringId file = kUnknown;
+  StringId function = kUnknown;
+  StringId line_file = kUnknown;
+  Int line = kUnknown;
+  StringId text = kUnknown;
   static const TableSpec& table();
 };
 

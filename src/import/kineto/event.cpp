@@ -67,6 +67,7 @@ constexpr Fields kArgumentFields = {
     {"Input Strides", &Event::input_strides},
     {"Concrete Inputs", &Event::input_values},
     {"Call stack", &Event::call_stack},
+    {"Sequence number", &Event::sequence_number},
     {"Collective name", &Event::collective},
     {"In msg nelems", &Event::in_elements},
     {"Out msg nelems", &Event::out_elements},

@@ -13,7 +13,7 @@ struct KinetoEvent {
   JsonValue awaited_stream, awaited_record;
   JsonValue grid, block, registers, shared_bytes;
   JsonValue bytes, from_device, to_device, in_device;
-  JsonValue input_dims, input_types, input_strides, input_values, call_stack;
+  JsonValue input_dims, input_types, input_strides, input_values, call_stack, sequence_number;
   JsonValue collective, in_elements, out_elements, data_type, group_size, group_name, group_description;
   JsonValue address, device_type, total_allocated, total_reserved;
   JsonValue details, step_number;  // XLA's

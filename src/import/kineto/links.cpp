@@ -70,24 +70,25 @@ void OperatorStacks::add_call(const ApiCall& call, Int external_id) {
   waiting_.clear();
 }
 
-void OperatorStacks::write_waiting(Output& output, Int process) {
+void OperatorStacks::write_waiting(Output& output, Int process, const CallVisitor& visit) {
   for (auto& [call, id] : waiting_) {
     if (static_cast<size_t>(id) < stacks_.size() && stacks_[id] >= 0) call.stack = stacks_[id];
     output.part(process).add(call);
+    visit(call);
   }
 }
 
-void OperatorStacks::finish(Output& output, Int process) {
-  write_waiting(output, process);
+void OperatorStacks::finish(Output& output, Int process, const CallVisitor& visit) {
+  write_waiting(output, process, visit);
   if (!spill_) return;
   constexpr size_t kBlockBytes = kCallsInMemory * sizeof(WaitingCall);
   waiting_.resize(kCallsInMemory);
   for (Int at = 0; spill_->read_at(at, reinterpret_cast<char*>(waiting_.data()), kBlockBytes) > 0; at += kBlockBytes) {
-    write_waiting(output, process);
+    write_waiting(output, process, visit);
   }
 }
 
-void Collectives::add_operator(Part& part, const KinetoEvent& event, std::string_view name) {
+void Collectives::add_operator(Part& part, const KinetoEvent& event, std::string_view name, const Range& range) {
   constexpr std::string_view kPrefix = "nccl:";
   if ((!event.collective && !name.starts_with(kPrefix)) || by_external_id_.size() >= kMostCollectives) return;
   Collective& collective = by_external_id_[event.external_id.integer()];
@@ -95,6 +96,8 @@ void Collectives::add_operator(Part& part, const KinetoEvent& event, std::string
     collective = described_collective(part, event);
     return;
   }
+  if (spans_.size() < kMostCollectives)
+    spans_[{range.thread, range.start_ns}] = {range.end_ns, event.external_id.integer()};
   const std::string type = first_input_type(event.input_types);
   collective = {.operation = part.intern(name.substr(kPrefix.size())),
                 .bytes = catalog::tensor_bytes(first_input_elements(event.input_dims), type),
@@ -115,14 +118,23 @@ void Collectives::add_kernel(Part& part, const KinetoEvent& event, std::string_v
   } else if (undescribed_.size() < kMostCollectives && is_communication(name)) {
     // A kernel that Kineto could not link to an operator repeats its correlation as the external id.
     const Int id = event.external_id.integer();
-    if (id > 0 && id != correlation) undescribed_.emplace_back(id, correlation);
+    if (known(correlation)) undescribed_[correlation] = id > 0 && id != correlation ? id : kUnknown;
   }
 }
 
+void Collectives::add_call(const ApiCall& call) {
+  const auto kernel = undescribed_.find(call.correlation);
+  if (kernel == undescribed_.end() || known(kernel->second)) return;
+  const auto later = spans_.upper_bound({call.thread, call.start_ns});
+  if (later == spans_.begin()) return;
+  const auto& [start, end] = *std::prev(later);
+  if (start.first == call.thread && call.start_ns <= end.first) kernel->second = end.second;
+}
+
 void Collectives::finish(Part& part) {
-  for (const auto& [id, correlation] : undescribed_) {
+  for (const auto& [correlation, id] : undescribed_) {
     const auto found = by_external_id_.find(id);
-    if (found == by_external_id_.end()) continue;
+    if (!known(id) || found == by_external_id_.end()) continue;
     found->second.correlation = correlation;
     part.add(found->second);
   }

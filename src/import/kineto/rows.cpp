@@ -191,7 +191,9 @@ void KinetoRows::add_range(const Current& now, RangeKind kind) {
   add_row(now, range);
   if (has_own_processes()) return;
   if (event.call_stack) stacks_.add_operator(now.part, event);
-  collectives_.add_operator(now.part, event, name);
+  collectives_.add_operator(now.part, event, name, {.start_ns = now.start_ns, .end_ns = now.end_ns, .thread = thread});
+  saw_operator_ |= kind == RangeKind::kOperator;
+  if (event.sequence_number) saw_autograd_ = true;
   const bool is_backward = name.starts_with("autograd::engine::") || name == "torch::autograd::AccumulateGrad";
   if (is_backward && autograd_threads_.size() < kMostRemembered) autograd_threads_.insert(thread);
 }
@@ -258,6 +260,9 @@ void KinetoRows::describe_process() {
     part.optional_property("pid", pid_);
     part.optional_property("command", process_names_[pid_]);
   }
+  // PyTorch numbers each operator that it calls with gradients switched on.
+  if (saw_operator_ && !saw_autograd_ && !first_allocations_.empty())
+    part.optional_property(std::string(kNoAutogradProperty), "1");
   // Analyses know the autograd engine's threads by this name, which older versions of PyTorch did not set.
   for (const Int thread : autograd_threads_) {
     if (thread != pid_ && !contains(thread_names_[thread], "pt_autograd")) thread_names_[thread] = "pt_autograd";
@@ -278,7 +283,7 @@ void KinetoRows::finish() {
   zero_times_.finish();
   event_numbers_.finish(output_.part(process_));
   pairs_.finish(output_.part(process_));
-  stacks_.finish(output_, process_);
+  stacks_.finish(output_, process_, [&](const ApiCall& call) { collectives_.add_call(call); });
   collectives_.finish(output_.part(process_));
   if (!has_own_processes()) describe_process();
 }

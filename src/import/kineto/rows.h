@@ -66,6 +66,7 @@ class KinetoRows {
   Int own_processes_ = 0;
   std::map<Int, Int> process_by_pid_;
   bool saw_kineto_ = false;
+  bool saw_operator_ = false, saw_autograd_ = false;
   std::map<std::string, Int, std::less<>> other_categories_;
 
   Int pid_ = kUnknown;
