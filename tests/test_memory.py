@@ -99,6 +99,21 @@ def test_the_largest_batch_leaves_out_what_does_not_grow_with_it(job):
     assert (found["batch"], found["largest_batch"]) == (32, int(32 * found["batch_scale"]))
 
 
+@pytest.mark.parametrize("passes", [1, 3])
+def test_what_a_pass_leaves_grows_with_the_batch_but_a_workspace_does_not(job, passes):
+    """The weights are from before the trace, so nothing but its place says that the first argument is one."""
+    job.grad_mode, kept = 0, []
+    for number in range(passes):
+        job.drop(job.tensor(512, BATCH), *kept)
+        kept = [operate(job, "aten::embedding", "float32[50000, 64], int64[16, 512]", 3 * 32 * MB, forward(20))]
+        if number == 0:
+            operate(job, "aten::addmm", "float32[64]", 32 * MB, forward(21))
+        job.drop(operate(job, "aten::addmm", "float32[64]", 32 * MB, forward(21)))
+    found = held_result("memory", job.trace.write())
+    assert found["batch"] == 16 and 0.9 * CAPACITY < found["batch_scale"] * 128 * MB < CAPACITY
+    assert kinds(found)["other"] == 32 * MB
+
+
 @pytest.mark.parametrize(("number_type", "grad_mode"), [("float32", 1), ("bfloat16", 0)])
 def test_bf16_and_no_grad_are_offered_only_where_they_are_not_in_use(job, number_type, grad_mode):
     job.grad_mode = grad_mode
@@ -234,8 +249,12 @@ def test_a_variable_is_named_only_where_it_grows_as_the_leak_does(job, added_byt
     for time in (job.now // 2, job.now):
         added = {"added_bytes": added_bytes, "added_graph": added_graph}
         job.trace.add("growing_variables", start_ns=time, end_ns=time, name="history", file="train.py", **added)
+    for name, line in ("history", 30), ("other", 31):
+        job.trace.add("keeping_lines", name=name, file="train.py", line_file="train.py", line=line, text="x += y")
     found = held_result("memory", job.trace.write())
     assert found["kept_by"] == kept_by
+    assert [row["line"] for row in found["kept_at"]] == ([30] if kept_by else [])
+    assert ("added to at train.py:30 (`x += y`)" in found["findings"][0]["evidence"]) == (kept_by is not None)
     assert ("`history` in train.py" in found["findings"][0]["evidence"]) == (kept_by is not None)
 
 
@@ -467,6 +486,20 @@ def test_kinetos_memory_events(tmp_path):
     assert ids(found) == ["out-of-memory"] and "aten::softmax" in found["findings"][0]["where"]
 
 
+@pytest.mark.parametrize("numbered", [{}, {"Sequence_number": 5}])
+def test_no_grad_is_offered_for_kineto_only_where_autograd_numbered_the_operators(tmp_path, numbered):
+    events = [span("python_function", "nn.Module: Net_0", 100, 900)]
+    for layer in range(1, 13):
+        block = {"Bytes": GB, "Addr": layer * GB, "Total_Allocated": layer * GB, "Device_Type": 1, "Device_Id": 0}
+        events += [
+            span("python_function", f"model.py({layer}): forward", 100 + 50 * layer, 40),
+            span("cpu_op", "aten::cat", 110 + 50 * layer, 20, **numbered),
+            span("cpu_instant_event", "[memory]", 120 + 50 * layer, 0, **block) | {"ph": "i"},
+        ]
+    found = result("memory", save(tmp_path / "trace.json", kineto_text(events)))
+    assert ("no-grad" in [row["id"] for row in found["remedies"]]) == bool(numbered)
+
+
 def test_diff_compares_peaks_and_gates_on_them(tmp_path):
     def run(name, batch, torch=True):
         return train(Job(tmp_path / name, torch), 8, batch).trace.write()
@@ -490,3 +523,6 @@ def test_real_recordings(corpus):
     assert leak["bytes"] == pytest.approx(2.3e9, rel=0.05) and "total +=" in leak["where"]
     for name in ("album_embeddings.slow", "vit_finetune.slow", "wide_decoder.torch", "serve.nvtx"):
         assert result("memory", folder / f"{name}.wsp")["findings"] == []
+    inference = result("memory", corpus / "kineto" / "tracelens_h100_qwen05b.json.gz")
+    assert (inference["batch"], [row["id"] for row in inference["remedies"]]) == (16, ["half-batch"])
+    assert inference["batch_scale"] * kinds(inference)["activations"] < inference["capacity_bytes"]

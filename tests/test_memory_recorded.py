@@ -53,6 +53,8 @@ def test_the_examples_fragmentation():
     found = memory("fragmentation")
     assert (ids(found), found["failures"][0]["cause"]) == (["out-of-memory", "fragmentation"], "fragmentation")
     assert round(found["findings"][1]["bytes"] / GB, 2) == 47.54
+    # The peak came earlier, and line 31 held it.
+    assert "held most was mistakes.py:35 in fragmentation, with 76.6 GB" in found["findings"][0]["evidence"]
 
 
 def test_a_limit():

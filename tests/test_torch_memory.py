@@ -44,12 +44,19 @@ def record(request, conda_tool, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("mode", "variable"),
-    [("list", "history"), ("attribute", "model.head.seen['outputs']"), ("sum", "total"), ("elsewhere", None)],
+    ("mode", "variable", "line"),
+    [
+        ("list", "history", 'history.append({"output": output})'),
+        ("attribute", "model.head.seen['outputs']", 'model.head.seen["outputs"].append(output)'),
+        ("sum", "total", "total = total + loss"),
+        ("elsewhere", None, None),
+    ],
 )
-def test_the_variable_that_keeps_a_leak(record, mode, variable):
+def test_the_variable_that_keeps_a_leak(record, mode, variable, line):
     found = record("--torch", LEAKS, mode)
     assert (ids(found), found["growth_step_bytes"], found["kept_by"]) == (["memory-leak"], SIZE, variable)
+    assert [row["text"] for row in found["kept_at"]] == ([line] if line else [])
+    assert all(LEAKS.read_text().splitlines()[row["line"] - 1].strip() == line for row in found["kept_at"])
 
 
 def test_a_plain_recording_has_the_peak_and_the_request_that_pytorch_gave_up_on(record):

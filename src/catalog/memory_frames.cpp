@@ -52,7 +52,7 @@ FrameRole frame_role(std::string_view file, std::string_view function) {
 
 bool is_cross_entropy(std::string_view name) { return holds_any(name, kCrossEntropy); }
 
-// These three are from aten/src/ATen/native/native_functions.yaml.
+// These four are from aten/src/ATen/native/native_functions.yaml.
 bool is_allocating_operator(std::string_view name) {
   return name.starts_with("aten::empty") || name == "aten::resize_";
 }
@@ -60,5 +60,14 @@ bool is_allocating_operator(std::string_view name) {
 bool is_casting_operator(std::string_view name) { return name == "aten::_to_copy"; }
 
 bool takes_workspace(std::string_view name) { return contains(name, "convolution"); }
+
+bool takes_weight_first(std::string_view name) { return name.starts_with("aten::embedding"); }
+
+// From aten/src/ATen/cuda/CublasHandlePool.cpp: the sizes since Hopper and before it, and that for cuBLASLt.
+bool may_be_blas_workspace(std::string_view name, Int bytes) {
+  constexpr Int kSizes[] = {Int{32} << 20, (Int{8} << 20) + (Int{128} << 10), Int{1} << 20};
+  return std::ranges::count(kSizes, bytes) > 0 && name.starts_with("aten::") &&
+         (name.ends_with("mm") || name.ends_with("mv") || name == "aten::_addmm_activation" || name == "aten::dot");
+}
 
 }  // namespace warpsight

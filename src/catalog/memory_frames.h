@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/int.h"
+
 namespace warpsight {
 
 enum class FrameRole : std::uint8_t { kNone, kWeights, kForward, kOptimizer, kOptimizerState };
@@ -18,5 +20,9 @@ bool is_allocating_operator(std::string_view name);
 bool is_casting_operator(std::string_view name);
 // Whether it takes a workspace from cuDNN, whose autotuner asks for a far larger one at the first call.
 bool takes_workspace(std::string_view name);
+// Whether its first argument is a weight, and its input comes after that.
+bool takes_weight_first(std::string_view name);
+// Whether a block of this size, made in this operator, can be the workspace that PyTorch keeps for cuBLAS.
+bool may_be_blas_workspace(std::string_view name, Int bytes);
 
 }  // namespace warpsight

@@ -45,6 +45,18 @@ const TableSpec& GrowingVariable::table() {
   return spec;
 }
 
+const TableSpec& KeepingLine::table() {
+  static const TableSpec& spec = describe<KeepingLine>(
+      {64,
+       "keeping_lines",
+       TableKind::kList,
+       "The lines of Python that, by their text, add to one of growing_variables",
+       {string("name", "The variable"), string("file", "The source file that has it"),
+        string("function", "Its function; null for a global one"), string("line_file", "The file of the line"),
+        number("line", "The line's number"), string("text", "The line")}});
+  return spec;
+}
+
 const TableSpec& PrivateSegment::table() {
   static const TableSpec& spec = describe<PrivateSegment>(
       {63,

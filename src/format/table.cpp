@@ -51,6 +51,7 @@ const std::vector<const TableSpec*>& all_tables() {
       &FailedAllocation::table(),
       &TorchLevel::table(),
       &GrowingVariable::table(),
+      &KeepingLine::table(),
       &PrivateSegment::table(),
       &Symbol::table(),
 

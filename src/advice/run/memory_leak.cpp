@@ -4,6 +4,7 @@
 #include "advice/place.h"
 #include "advice/run/memory_words.h"
 #include "advice/run/run_findings.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -51,6 +52,15 @@ BlockOwner main_owner(const Leak& leak) {
   return most == leak.lines.end() ? BlockOwner{} : most->owner;
 }
 
+std::string keeper_words(const Keeper& keeper) {
+  std::vector<std::string> lines;
+  lines.reserve(keeper.lines.size());
+  for (const Keeper::Line& line : keeper.lines)
+    lines.push_back(text("{}:{} (`{}`)", file_name(line.file), line.line, line.text));
+  return text("{} kept by {}{}{}.", keeper.holds_graph ? "Autograd's graphs are" : "It is", keeper.label(),
+              lines.empty() ? "" : ", which is added to at ", join(lines, " or "));
+}
+
 std::string evidence_of(const GpuMemory& gpu, const Leak& leak) {
   std::string words =
       text("It grew through the last {}, to {}.", counted(leak.steps, "step"), show_bytes(leak.high_bytes));
@@ -62,9 +72,7 @@ std::string evidence_of(const GpuMemory& gpu, const Leak& leak) {
                   show_bytes(gpu.capacity_bytes), show_count(leak.full_step),
                   show_ns(static_cast<Int>(std::min(left_ns, 0x1p62))));
   }
-  if (leak.keeper)
-    words +=
-        text(" {} kept by {}.", leak.keeper->holds_graph ? "Autograd's graphs are" : "It is", leak.keeper->label());
+  if (leak.keeper) words += " " + keeper_words(*leak.keeper);
   if (gpu.leaks_into_pool()) {
     const bool has_line = !leak.lines.empty() && leak.lines[0].owner.place.source != nullptr;
     return has_line ? words + " The line is the one under which the pool grew." : words;

@@ -53,6 +53,13 @@ std::string held_words(const GpuMemory& gpu, const MemoryFailure& failure) {
   return words;
 }
 
+// The tables of `memory` are about the peak, which may have come earlier.
+std::string largest_holder_words(const Trace& trace, const GpuMemory& gpu, const MemoryState& state) {
+  const std::vector<Holding> lines = by_line(state.holdings, false);
+  if (gpu.allocator.hides_tensors || lines.empty() || lines[0].owner.place.source == nullptr) return "";
+  return text("The line that held most was {}, with {}.", lines[0].owner.label(trace), show_bytes(lines[0].bytes));
+}
+
 std::string cause_words(const GpuMemory& gpu, const MemoryFailure& failure) {
   switch (failure.cause) {
     case FailureCause::kSize: return "The cause is size: all the free memory together is less than the request.";
@@ -88,7 +95,11 @@ std::string evidence_of(const Trace& trace, const GpuMemory& gpu, const MemoryFa
     sentences.push_back(
         text("{} failed, and its record has no size.", known(request.call) ? trace.string(request.call) : "It"));
   sentences.push_back(held_words(gpu, failure));
-  if (request.free_bytes >= 0) sentences.push_back(text("CUDA had {} free.", show_bytes(request.free_bytes)));
+  sentences.push_back(largest_holder_words(trace, gpu, failure.state));
+  if (request.free_bytes >= 0) {
+    sentences.push_back(text("CUDA had {} free{}.", show_bytes(request.free_bytes),
+                             request.is_of_pool(trace) ? ", apart from what its own pool had reserved" : ""));
+  }
   if (failure.elsewhere_bytes > 0)
     sentences.push_back(
         text("Other processes, the context and loaded code held {}.", show_bytes(failure.elsewhere_bytes)));

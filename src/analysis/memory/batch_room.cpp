@@ -23,6 +23,8 @@ struct OwnerFacts {
 struct Block {
   Int row, bytes;
   Scaling scaling;
+  size_t owner;
+  Int pass;
 };
 
 struct Input {
@@ -35,7 +37,6 @@ class BatchJudge {
   BatchJudge(const Trace& trace, const Allocator& allocator, CodePlaces& places, Window window)
       : trace_(trace), allocator_(allocator), window_(window), owners_(trace, allocator, places) {}
 
-  // What is freed after the last allocation was held until the program ended.
   void mark_blocks(Int last_allocation_ns) {
     for (BlockScan event(trace_, allocator_, last_allocation_ns + 1); event; ++event) {
       grows_.push_back(false);
@@ -45,6 +46,7 @@ class BatchJudge {
     for (const auto& [workspace, row] : only_calls_) {
       if (known(row)) is_trial_[row] = true;
     }
+    mark_results();
     // An input that is made once, and used in every step.
     for (const auto& [address, block] : live_) {
       const auto input = input_bytes_.lower_bound(block.bytes - (block.bytes > kMostSpareBytes ? kMostSpareBytes : 0));
@@ -76,6 +78,20 @@ class BatchJudge {
  private:
   bool is_weight(const Argument& argument) const { return argument.sizes && weight_sizes_.contains(argument.sizes); }
 
+  // What forward passes leave behind: a result, a cache of keys and values, or a graph. What only the first of several
+  // leaves is made once, and so is a workspace.
+  void mark_results() {
+    std::set<Int> workspace_bytes;
+    for (const auto& [address, block] : live_) {
+      if (block.scaling != Scaling::kIfFreed || owners_[block.owner].phase != Phase::kForward) continue;
+      if (passes_ > 1 && block.pass == 1) continue;
+      if (passes_ == 1 && owners_.may_be_workspace(block.owner, block.bytes) &&
+          workspace_bytes.insert(block.bytes).second)
+        continue;
+      grows_[block.row] = true;
+    }
+  }
+
   const OwnerFacts& facts_of(size_t index) {
     const auto [entry, added] = facts_.try_emplace(index);
     if (!added) return entry->second;
@@ -98,7 +114,10 @@ class BatchJudge {
 
   // Under autocast, or in an embedding, a weight comes before the input.
   void begin_pass(Int row, const BlockOwner& owner) {
-    const std::vector<Argument> arguments = operator_at(trace_, owner.outer_operator_id).arguments;
+    ++passes_;
+    const Operator op = operator_at(trace_, owner.outer_operator_id);
+    std::vector<Argument> arguments = op.arguments;
+    if (takes_weight_first(trace_.string(op.name)) && !arguments.empty()) arguments.erase(arguments.begin());
     auto input = std::ranges::find_if(arguments, [&](const Argument& it) { return it.is_tensor() && !is_weight(it); });
     const std::vector<Int> sizes = input != arguments.end() && input->sizes ? *input->sizes : std::vector<Int>();
     if (inputs_.empty() || inputs_.back().sizes != sizes) inputs_.push_back({row, sizes});
@@ -109,10 +128,10 @@ class BatchJudge {
     const size_t index = owners_.of(event);
     const OwnerFacts& facts = facts_of(index);
     const BlockOwner& owner = owners_[index];
-    live_.insert_or_assign(event.address, Block{event.row, event.bytes, facts.scaling});
     const bool is_forward = owner.phase == Phase::kForward;
     if (is_forward && !is_in_forward_) begin_pass(event.row, owner);
     is_in_forward_ = is_forward;
+    live_.insert_or_assign(event.address, Block{event.row, event.bytes, facts.scaling, index, passes_});
     if (!facts.takes_workspace) return;
     const auto [call, is_first] = only_calls_.try_emplace({owner.operator_id, event.bytes}, event.row);
     if (!is_first) call->second = kUnknown;
@@ -137,6 +156,7 @@ class BatchJudge {
   std::vector<Input> inputs_;                      // where they change
   std::set<Int> input_bytes_;
   bool is_in_forward_ = false;
+  Int passes_ = 0;
 };
 
 }  // namespace

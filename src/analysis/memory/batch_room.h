@@ -18,8 +18,9 @@ struct BatchRoom {
   Int largest_batch() const;
 };
 
-// What a step makes and frees is taken to grow with the batch, but for gradients, the optimizer's tensors and copies of
-// weights. Every moment is tried, since a larger batch moves the peak. Empty where next to nothing grows.
+// What a step makes and frees, and what a forward pass leaves, is taken to grow with the batch, but for gradients, the
+// optimizer's tensors and copies of weights. Every moment is tried, since a larger batch moves the peak. Empty where
+// next to nothing grows.
 std::optional<BatchRoom> batch_room(const Trace& trace, const Allocator& allocator, CodePlaces& places, Window window,
                                     const MemoryTotals& totals, double usable_bytes);
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-
 namespace warpsight {
 namespace {
 
@@ -52,9 +50,7 @@ void judge_cause(const Trace& trace, const MemoryStudy& study, const GpuMemory& 
     failure.unseen_bytes = room - request.bytes;
 
   const Int own_bytes = std::max({state.cuda_bytes, state.reserved_bytes, state.allocated_bytes});
-  // CUDA's own pool keeps an amount that no record shows.
-  const bool is_of_pool = contains(trace.string(request.call), "Async");
-  if (request.free_bytes >= 0 && known(gpu.capacity_bytes) && !is_of_pool)
+  if (request.free_bytes >= 0 && known(gpu.capacity_bytes) && !request.is_of_pool(trace))
     failure.elsewhere_bytes = std::max<Int>(std::max<Int>(gpu.capacity_bytes - request.free_bytes, 0) - own_bytes, 0);
   // CUDA had the room, and was never asked.
   const bool is_limited = !known(request.call) && known(request.bytes) &&

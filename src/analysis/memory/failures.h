@@ -15,6 +15,8 @@ struct FailedRequest : FailedAllocation {
   bool is_fatal = false;  // the process did no work to speak of afterwards
 
   bool is_of_expandable_segment(const Trace& trace) const { return trace.string(call) == "cuMemCreate"; }
+  // CUDA's own pool keeps an amount that no record shows.
+  bool is_of_pool(const Trace& trace) const { return trace.string(call).find("Async") != std::string::npos; }
 };
 
 struct Refusals {

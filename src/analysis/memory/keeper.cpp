@@ -39,7 +39,16 @@ std::optional<Keeper> keeper_of(const Trace& trace, Int process, const Growth& l
   if (variables.empty()) return {};
   const auto keeper = [&](const auto& key, bool holds_graph) {
     const auto [name, file, function] = key;
-    return Keeper{trace.string(name), trace.string(file), trace.string(function), holds_graph};
+    Keeper found{trace.string(name), trace.string(file), trace.string(function), holds_graph};
+    // The lines were added after the run, with strings of their own, and once for each recording of a job.
+    std::map<std::pair<std::string, Int>, std::string> lines;
+    trace.each<KeepingLine>([&](const KeepingLine& row) {
+      if (trace.string(row.name) == found.name && trace.string(row.file) == found.file &&
+          trace.string(row.function) == found.function && known(row.line))
+        lines[{trace.string(row.line_file), row.line}] = trace.string(row.text);
+    });
+    for (const auto& [place, code] : lines) found.lines.push_back({place.first, place.second, code});
+    return found;
   };
   const auto largest = std::ranges::max_element(variables, {}, [](const auto& it) { return it.second.bytes; });
   if (largest->second.bytes >= kLeastShare * leak.step_bytes * leak.steps) return keeper(largest->first, false);

@@ -3,14 +3,22 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "analysis/memory/growth.h"
 
 namespace warpsight {
 
 struct Keeper {
+  struct Line {
+    std::string file;
+    Int line;
+    std::string text;
+  };
+
   std::string name, file, function;
-  bool holds_graph = false;  // and not the leaking tensors themselves
+  bool holds_graph = false;      // and not the leaking tensors themselves
+  std::vector<Line> lines = {};  // that add to it, by their text
 
   // "`history` in train.py", or "`self.losses` in fit of train.py".
   std::string label() const;

@@ -38,6 +38,7 @@ class Ledger {
       : trace_(trace),
         allocator_(allocator),
         unwinding_ns_(unwinding_ns),
+        has_autograd_(trace.processes()[allocator.process].property(std::string(kNoAutogradProperty)).empty()),
         owners_(trace, allocator, places),
         event_(trace, allocator),
         allocated_bytes_(event_ ? event_->before_bytes : 0) {
@@ -82,11 +83,13 @@ class Ledger {
     sized.reserve(held.size());
     for (const Block& block : held)
       sized.push_back({&owners_[block.owner], use_of(block), block.bytes, passes_.is_never_freed(life_of(block))});
+    set_workspaces_apart(held, sized);
     fit_to_weights(trace_, sized);
     std::map<std::tuple<size_t, MemoryUse, Graph>, std::pair<Int, Int>> sums;  // bytes and blocks
     Int named_bytes = 0, spare_bytes = 0;
     for (size_t index = 0; index < held.size(); ++index) {
-      auto& [bytes, blocks] = sums[{held[index].owner, sized[index].use, graph_of(held[index])}];
+      const Graph graph = sized[index].use == MemoryUse::kOther ? Graph::kNone : graph_of(held[index]);
+      auto& [bytes, blocks] = sums[{held[index].owner, sized[index].use, graph}];
       accumulate(bytes, sized[index].bytes - sized[index].spare_bytes);
       ++blocks;
       accumulate(named_bytes, sized[index].bytes);
@@ -106,6 +109,20 @@ class Ledger {
   }
 
  private:
+  // A result that stays can have a workspace's size too, so only the earliest block of each size is taken for one.
+  void set_workspaces_apart(const std::vector<Block>& held, std::vector<SizedBlock>& sized) const {
+    std::map<Int, size_t> earliest;  // by bytes
+    for (size_t index = 0; index < held.size(); ++index) {
+      const Block& block = held[index];
+      if (owners_[block.owner].phase != Phase::kForward || ends_.contains(block.row) ||
+          !owners_.may_be_workspace(block.owner, block.bytes))
+        continue;
+      size_t& first = earliest.try_emplace(block.bytes, index).first->second;
+      if (block.row < held[first].row) first = index;
+    }
+    for (const auto& [bytes, index] : earliest) sized[index].use = MemoryUse::kOther;
+  }
+
   MemoryUse use_of(const Block& block) const {
     if (!allocator_.is_torch) return MemoryUse::kNotRecorded;
     return passes_.use_of(owners_[block.owner], life_of(block), graph_of(block));
@@ -119,7 +136,7 @@ class Ledger {
   Graph graph_of(const Block& block) const {
     if (owners_[block.owner].phase != Phase::kForward) return Graph::kNone;
     if (trained_stacks_.contains(block.stack) || passes_.meets_backward(life_of(block))) return Graph::kUsed;
-    return block.may_build_graph ? Graph::kUnused : Graph::kNone;
+    return block.may_build_graph && has_autograd_ ? Graph::kUnused : Graph::kNone;
   }
 
   void step() {
@@ -153,6 +170,7 @@ class Ledger {
   const Trace& trace_;
   Allocator allocator_;
   Int unwinding_ns_;
+  bool has_autograd_;
   BlockOwners owners_;
   BlockScan event_;
   Int allocated_bytes_, reserved_bytes_ = kUnknown;

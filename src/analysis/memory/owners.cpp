@@ -1,6 +1,7 @@
 #include "analysis/memory/owners.h"
 
 #include "base/units.h"
+#include "model/operators.h"
 
 namespace warpsight {
 namespace {
@@ -118,6 +119,10 @@ size_t BlockOwners::of(const BlockEvent& allocation) {
   }
   const JoinedCall call = call_of(allocation);
   return intern(call.row.stack, calls_->paths(), call.ranges, call.row.name);
+}
+
+bool BlockOwners::may_be_workspace(size_t index, Int bytes) const {
+  return may_be_blas_workspace(trace_.string(operator_at(trace_, owners_[index].operator_id).name), bytes);
 }
 
 std::optional<bool> BlockOwners::is_freed_in_backward(const BlockEvent& free) {

@@ -58,6 +58,8 @@ class BlockOwners {
   size_t of(const BlockEvent& allocation);
   // Empty where the trace cannot tell.
   std::optional<bool> is_freed_in_backward(const BlockEvent& free);
+  // Whether a block that is never freed has the size and the operator of a workspace for cuBLAS.
+  bool may_be_workspace(size_t index, Int bytes) const;
   const BlockOwner& operator[](size_t index) const { return owners_[index]; }
 
  private:

@@ -79,7 +79,9 @@ std::vector<std::string> notes_on(const Trace& trace, const MemoryStudy& study) 
 }
 
 std::string batch_line(const BatchRoom& room) {
-  std::string line = text("By estimate, the GPU has room for {:.1f} times this batch.", room.scale);
+  std::string line =
+      text("By estimate, the GPU has room for {} times this batch.",
+           room.scale < 100 ? text("{:.1f}", room.scale) : show_count(static_cast<Int>(std::min(room.scale, 0x1p62))));
   if (!known(room.batch())) return line;
   std::vector<std::string> sizes;
   sizes.reserve(room.input_sizes.size());

@@ -161,7 +161,15 @@ const Record<OnGpu>& gpu_keys() {
   return record;
 }
 
+std::vector<Keeper::Line> keeping_rows(const OnGpu& on) {
+  return known(leak_step_bytes(on)) && on.gpu->leak->keeper ? on.gpu->leak->keeper->lines : std::vector<Keeper::Line>();
+}
+
 const Record<OnGpu>& total_keys() {
+  static const auto keeping = Record<Keeper::Line>("KeepingLine", "A line that, by its text, adds to a variable.")
+                                  .key("file", &Keeper::Line::file, "Its file.")
+                                  .key("line", &Keeper::Line::line, "Its number.", Unit::kId)
+                                  .key("text", &Keeper::Line::text, "What it says.");
   static const auto record =
       Record<OnGpu>()
           .nullable(
@@ -194,6 +202,7 @@ const Record<OnGpu>& total_keys() {
                 return known(leak_step_bytes(it)) && it.gpu->leak->keeper ? it.gpu->leak->keeper->name : "";
               },
               "The Python variable that keeps what grows.")
+          .list("kept_at", keeping, keeping_rows, "The lines that add to that variable.")
           .key("retries", [](auto& it) { return it.gpu == nullptr ? Int{0} : it.gpu->retries; },
                "The requests that the trace shows to have been met only at a later try.", {"Retries", Look::kIfAny})
           .key(

@@ -1364,6 +1364,8 @@ export interface StepSplit {
   communication_ns: number;
   /** Copies and memsets that no kernel hid. */
   copy_ns: number;
+  /** Work launched from the GPU, and holds of a stream. */
+  untraced_ns: number;
   /** The rest. */
   idle_ns: number | null;
 }
@@ -1503,6 +1505,16 @@ export interface PeakChange {
   failed: boolean;
 }
 
+/** A line that, by its text, adds to a variable. */
+export interface KeepingLine {
+  /** Its file. */
+  file: string;
+  /** Its number. */
+  line: number;
+  /** What it says. */
+  text: string;
+}
+
 /** A request for memory that failed, and what was held then. */
 export interface MemoryFailure {
   /** The rank of the process. */
@@ -1573,6 +1585,8 @@ export interface GpuMemory {
   full_step: number | null;
   /** The Python variable that keeps what grows. */
   kept_by: string | null;
+  /** The lines that add to that variable. */
+  kept_at: KeepingLine[];
   /** The requests that the trace shows to have been met only at a later try. */
   retries: number;
   /** The time that they took. */
@@ -2170,6 +2184,8 @@ export interface Memory {
   full_step: number | null;
   /** The Python variable that keeps what grows. */
   kept_by: string | null;
+  /** The lines that add to that variable. */
+  kept_at: KeepingLine[];
   /** The requests that the trace shows to have been met only at a later try. */
   retries: number;
   /** The time that they took. */
