@@ -119,13 +119,14 @@ def test_library_calls_and_graph_nodes(path):
     assert by_name(found["ranges"])["MPI_Send"]["kernels"] == 1 and found["devices"][0]["rank"] == 2
 
 
-def test_collectives_from_nccl_payloads(path):
+@pytest.mark.parametrize(("second", "together"), [("ncclSend", "send"), ("ncclRecv", "sendrecv")])
+def test_collectives_from_nccl_payloads(path, second, together):
     blob = {"binaryData": struct.pack("<6Q", 1, 77, 16, 32, 5, 1000)}
     events = [
         nvtx(100, 200, 59, "ncclAllReduce", jsonText='{"NCCL communicator ID":5,"Message size [bytes]":64}'),
         nvtx(300, 310, 59, "ncclGroupStart"),
         nvtx(320, 330, 59, "ncclSend", **blob),
-        nvtx(340, 350, 59, "ncclSend", **blob),
+        nvtx(340, 350, 59, second, **blob),
         nvtx(400, 600, 59, "ncclGroupEnd"),
     ]
     fields = [
@@ -136,7 +137,7 @@ def test_collectives_from_nccl_payloads(path):
     write_nsys(path, launches, NVTX_EVENTS=events, NVTX_PAYLOAD_SCHEMA_ENTRIES=fields)
     assert select(path, "SELECT correlation, operation, bytes, communicator FROM collectives") == [
         (1, "allreduce", 64, "5"),
-        (2, "send", 2000, "5"),
+        (2, together, 2000, "5"),
     ]
 
 

@@ -248,3 +248,28 @@ def test_the_bound_covers_two_real_gpus_whose_clock_is_known_to_be_one(corpus, t
         trace.write()
     row = summary(tmp_path)["ranks"][1]
     assert abs(row["clock_offset_ns"] - SECOND) <= row["clock_error_ns"] < 50 * US
+
+
+@pytest.mark.parametrize(
+    ("hosts", "later", "ranks"), [("aa", 0, [1, 0]), ("ab", 0, [None, None]), ("aa", SECOND, [None, None])]
+)
+def test_processes_without_ranks_are_one_job_only_side_by_side_on_one_host(tmp_path, hosts, later, ranks):
+    job = Job(2).train(10, extra=lambda rank, step: 10 * MS * rank)
+    for index, events in enumerate(job.events):
+        trace, shift = TraceFile(tmp_path / f"{index}.wsp", pid=90 - index, host=hosts[index]), EPOCH + index * later
+        for number, (name, start, end, communicator) in enumerate(events, 1):
+            trace.kernel(name, shift + start, shift + end, correlation=number)
+            if communicator:
+                trace.add("collectives", correlation=number, operation="allreduce", communicator=communicator)
+        trace.write()
+    assert [
+        row["rank"] for row in result("sql", tmp_path, "SELECT rank FROM processes ORDER BY pid DESC")["rows"]
+    ] == ranks
+    explained = result("explain", tmp_path)
+    is_job = ranks[0] is not None
+    assert ("straggler-rank" in ids(explained)) == is_job == any("gives no ranks" in it for it in explained["notes"])
+
+
+def test_the_ranks_in_one_nsys_report_are_joined(corpus):
+    explained = result("explain", corpus / "nsys" / "nsysai_2gpu_nccl.sqlite")
+    assert (explained["joined_ranks"], [row["operation"] for row in explained["collectives"]]) == (2, ["sendrecv"])

@@ -20,6 +20,9 @@ class RankTimer {
 
   RankTimes run() {
     list_ranks();
+    if (std::ranges::any_of(trace_.processes(), &Process::is_rank_inferred))
+      result_.remarks.emplace_back(
+          "The trace gives no ranks, so the processes that communicate are numbered in the order of their ids.");
     find_missing();
     if (!selection_.filters().hides_gpu_work()) {
       add_calls_without_kernels();

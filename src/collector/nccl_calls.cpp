@@ -80,13 +80,11 @@ void NcclCalls::add_call(std::string_view function, const ApiCall& call) {
 
 // What the calls have in common, and for one launch the sum of their sizes.
 NcclCalls::Call NcclCalls::merged(const Batch& batch) {
-  const auto is_to_peer = [](const Call& call) { return call.operation == "send" || call.operation == "recv"; };
-  const char* mixture = std::ranges::all_of(batch.calls, is_to_peer) ? "sendrecv" : "group";
   Call all = batch.calls.front();
   all.bytes = kUnknown;
   for (const Call& call : batch.calls) {
     if (batch.launches.size() == 1) accumulate(all.bytes, call.bytes);
-    if (call.operation != all.operation) all.operation = mixture;
+    all.operation = std::string(nccl::mixture_of(all.operation, call.operation));
     if (call.communicator != all.communicator) all = {all.operation, "", all.bytes};
   }
   return all;

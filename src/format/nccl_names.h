@@ -27,4 +27,10 @@ inline std::string operation_of(std::string_view function) {
   return std::ranges::find(kOperations, operation) != std::end(kOperations) ? operation : "";
 }
 
+// Of two operations that one group launches together.
+inline std::string_view mixture_of(std::string_view first, std::string_view second) {
+  const auto is_to_peer = [](std::string_view it) { return it == "send" || it == "recv" || it == "sendrecv"; };
+  return first == second ? first : is_to_peer(first) && is_to_peer(second) ? "sendrecv" : "group";
+}
+
 }  // namespace warpsight::nccl

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "trace/clocks/alignment.h"
 #include "trace/impossible_ends.h"
+#include "trace/inferred_ranks.h"
 #include "trace/inputs.h"
 #include "trace/kernel_classes.h"
 
@@ -84,6 +85,7 @@ void Trace::load_processes() {
       if (!value.empty()) properties_.try_emplace(key, value);
     }
   }
+  infer_ranks(reader_, processes_);
   each<Device>([&](const Device& row) { add_gpu(row); });
 }
 

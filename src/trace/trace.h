@@ -17,6 +17,7 @@ struct Inputs;
 struct Process {
   Int pid = kUnknown;
   Int rank = kUnknown;
+  bool is_rank_inferred = false;
   std::map<std::string, std::string> properties;
   std::map<Int, std::string> thread_names;
   std::map<Int, std::string> stream_names;

@@ -118,8 +118,8 @@ void NvtxRanges::add_nccl_call(Part& part, const DatabaseRow& record, const Rang
   if ((!is_operation && !ends_group && name != "ncclGroupStart") || ++nccl_call_count_ > kMostNcclCalls) return;
   NcclCall call{range.start_ns, range.end_ns, ends_group};
   if (is_operation) {
-    call.collective = {.operation = part.intern(operation),
-                       .bytes = parse_int(nccl_field(record, nccl::kSizeField)).value_or(kUnknown),
+    call.operation = operation;
+    call.collective = {.bytes = parse_int(nccl_field(record, nccl::kSizeField)).value_or(kUnknown),
                        .communicator = part.optional(nccl_field(record, nccl::kCommunicatorField))};
   }
   nccl_calls_[record["globalTid"]].push_back(call);
@@ -129,19 +129,20 @@ void NvtxRanges::add_nccl_call(Part& part, const DatabaseRow& record, const Rang
 void NvtxRanges::join_groups() {
   for (auto& [global_id, calls] : nccl_calls_) {
     std::ranges::sort(calls, {}, &NcclCall::start_ns);
-    Collective group;
-    Collective last_group;
+    NcclCall group{}, last_group{};
     for (NcclCall& call : calls) {
       if (call.ends_group) {
         // Groups nest, and only the outermost end launches.
-        if (known(group.operation)) last_group = std::exchange(group, {});
-        call.collective = last_group;
-      } else if (!known(call.collective.operation)) {
+        if (!group.operation.empty()) last_group = std::exchange(group, {});
+        call.collective = last_group.collective;
+        call.operation = last_group.operation;
+      } else if (call.operation.empty()) {
         group = {};
-      } else if (!known(group.operation)) {
-        group = call.collective;
+      } else if (group.operation.empty()) {
+        group = call;
       } else {
-        accumulate(group.bytes, call.collective.bytes);
+        group.operation = std::string(nccl::mixture_of(group.operation, call.operation));
+        accumulate(group.collective.bytes, call.collective.bytes);
       }
     }
   }
@@ -153,8 +154,9 @@ void NvtxRanges::describe_launch(Part& part, Int global_id, const ApiCall& call)
   const auto after = std::ranges::upper_bound(thread->second, call.start_ns, {}, &NcclCall::start_ns);
   if (after == thread->second.begin()) return;
   const NcclCall& around = *(after - 1);
-  if (around.end_ns < call.start_ns || !known(around.collective.operation)) return;
+  if (around.end_ns < call.start_ns || around.operation.empty()) return;
   Collective collective = around.collective;
+  collective.operation = part.intern(around.operation);
   collective.correlation = call.correlation;
   part.add(collective);
 }

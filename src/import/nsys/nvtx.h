@@ -18,6 +18,7 @@ class NvtxRanges {
     Int start_ns, end_ns;
     bool ends_group;
     Collective collective;
+    std::string operation = {};  // empty where it moves no data
   };
 
   void read_names();
