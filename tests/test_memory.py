@@ -168,6 +168,20 @@ def test_a_leak_comes_first_with_its_rate_line_and_last_step(tmp_path, torch):
         assert leak["figures"]["full_step"] == pytest.approx((CAPACITY - 2 * GB) / (500 * MB), abs=3)
 
 
+@pytest.mark.parametrize(("passing", "is_leak"), [(1, True), (5, False)])
+def test_a_leak_that_is_copied_in_each_step_is_told_from_inputs_that_grow(job, passing, is_leak):
+    job.tensor(MB, STATE)
+    held = job.tensor(MB, BATCH)
+    for step in range(1, 31):
+        larger = job.tensor(step * 50 * MB, BATCH)
+        job.drop(held)
+        held = larger
+        job.work()
+        job.drop(job.tensor(passing * step * 50 * MB, forward(20)))
+        job.sync()
+    assert (job.memory()["growth_step_bytes"] is not None) == is_leak
+
+
 QUIET = {
     "steady": lambda step: 0,
     "a cache that fills early": lambda step: 500 * MB * (step < 10),

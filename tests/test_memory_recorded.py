@@ -1,4 +1,4 @@
-"""`warpsight memory` on an H200's recordings of the example and of bench/memory.py. The truths are PyTorch's own."""
+"""`warpsight memory` on real recordings of the example, bench/memory.py and small loops. The truths are PyTorch's."""
 
 import re
 
@@ -27,6 +27,16 @@ def test_the_examples_leak(name, kept_by):
     assert (first["id"], first["bytes"]) == ("memory-leak", 5 * 16 * MB) and "loss = model(" in line_of(first)
 
 
+def test_a_plain_recording_has_a_leaks_line_under_expandable_segments():
+    (leak,) = memory("memory-leak-expandable")["findings"]
+    assert leak["bytes"] == 5 * 16 * MB and "loss = model(" in line_of(leak)
+
+
+def test_a_state_that_is_never_detached_is_named_after_one_look():
+    found = memory("recurrent")
+    assert (found["kept_by"], [row["text"][:12] for row in found["kept_at"]]) == ("state", ["state = cell"])
+
+
 def test_the_time_left_goes_by_the_gpus_steps_where_the_host_runs_ahead():
     found = result("explain", FIXTURES / "memory/memory-leak-torch.wsp")
     leak, (steps,) = found["findings"][0], found["steps"]
@@ -34,8 +44,8 @@ def test_the_time_left_goes_by_the_gpus_steps_where_the_host_runs_ahead():
     assert left_s == pytest.approx(leak["figures"]["full_step"] * steps["median_ns"] / 1e9, rel=0.05)
 
 
-@pytest.mark.parametrize("name", ["memory-leak-fixed", "infer-recent", "infer-means", "graph"])
-def test_a_fixed_leak_a_bounded_cache_collected_results_and_a_graph_are_quiet(name):
+@pytest.mark.parametrize("name", ["memory-leak-fixed", "infer-recent", "infer-means", "graph", "longer-inputs"])
+def test_a_fixed_leak_a_bounded_cache_collected_results_a_graph_and_growing_inputs_are_quiet(name):
     assert memory(name)["findings"] == []
 
 

@@ -67,9 +67,8 @@ void name_holders(const Trace& trace, CodePlaces& places, std::map<size_t, Cours
     ++holder.allocations;
   };
   OpenRanges open(trace, window.from_ns);
-  ApiClasses classes(trace);
   for (auto call = trace.scan<ApiCall>(window); call && !unnamed.empty(); ++call) {
-    if (classes.of(call->name) != ApiClass::kAllocate || !known(call->correlation)) continue;
+    if (!known(call->correlation)) continue;
     const auto [first, last] = unnamed.equal_range({call->process, call->correlation});
     if (first == last) continue;
     const PathId path = open.at(call->process, call->thread, call->start_ns);

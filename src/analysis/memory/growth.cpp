@@ -15,6 +15,8 @@ constexpr size_t kParts = 4;
 constexpr size_t kFewestLateSteps = 8;
 // Growth has stopped where its last pause is this many times longer than any before.
 constexpr size_t kLongestPauseTimes = 3;
+// A leak that is copied in each step, as by torch.cat, makes the swing grow as fast as the floor.
+constexpr Int kLeastSwingTimes = 2;
 // A trace with fewer chunks of calls is read in a moment.
 constexpr size_t kFewestChunksToSpare = 8;
 
@@ -32,6 +34,21 @@ bool rises_throughout(std::span<const Int> floors) {
     if (floors[index] > floors[index - 1]) longest = std::max(longest, std::exchange(pause, 0));
   }
   return pause < kLongestPauseTimes * longest;
+}
+
+// Inputs that get larger raise the floor too, since a step's variables hold their tensors until the next one replaces
+// them. But what a step takes and gives back then grows far more, and steadily.
+bool follows_inputs(std::span<const Levels> levels, Int rise_bytes) {
+  std::vector<Int> medians;
+  for (size_t part = 0; part < kParts; ++part) {
+    std::vector<Int> swings;
+    for (size_t index = levels.size() * part / kParts; index < levels.size() * (part + 1) / kParts; ++index)
+      swings.push_back(levels[index].high_bytes - levels[index].low_bytes);
+    std::ranges::sort(swings);
+    if (!medians.empty() && swings.front() <= medians.back()) return false;
+    medians.push_back(swings[swings.size() / 2]);
+  }
+  return (medians.back() - medians.front()) / kLeastSwingTimes > rise_bytes;
 }
 
 // The median of the slopes over half of the span, which neither an odd step nor a pool's stairs can move far.
@@ -79,6 +96,7 @@ std::optional<Growth> growth_of(const Trace& trace, const Allocator& allocator, 
     // The last tooth of a saw, such as a sequence's cache, reaches no higher than those before it.
     const Int earlier_bytes = std::ranges::max(std::span(levels).first(first + 1), {}, &Levels::low_bytes).low_bytes;
     if (floors.back() - earlier_bytes < (floors.back() - floors[first]) / 2) continue;
+    if (follows_inputs(std::span(levels).subspan(first), floors.back() - floors[first])) continue;
     const size_t middle = (first + floors.size()) / 2;
     return Growth{.step_bytes = slope_of(std::span(floors).subspan(first), std::span(loop.numbers).subspan(first)),
                   .span = {loop.starts_ns[first], loop.starts_ns.back()},

@@ -26,7 +26,7 @@ std::string Keeper::label() const {
   return place.empty() ? text("`{}`", name) : text("`{}` in {}", name, place);
 }
 
-std::optional<Keeper> keeper_of(const Trace& trace, Int process, const Growth& leak) {
+std::optional<Keeper> keeper_of(const Trace& trace, Int process, const Growth& leak, bool may_be_graph) {
   std::map<std::tuple<StringId, StringId, StringId>, Added> variables;
   for (auto row = trace.scan<GrowingVariable>({}, process); row; ++row) {
     Added& added = variables[{row->name, row->file, row->function}];
@@ -55,8 +55,10 @@ std::optional<Keeper> keeper_of(const Trace& trace, Int process, const Growth& l
   const auto deepest = std::ranges::max_element(
       variables, {}, [](const auto& it) { return std::pair(it.second.looks_at_graph, it.second.graph); });
   // A graph that is kept gets deeper by a node or more in each step.
-  if (deepest->second.looks_at_graph < kFewestLooksAtGraph || deepest->second.graph < kLeastShare * leak.steps)
-    return {};
+  if (deepest->second.graph < kLeastShare * leak.steps) return {};
+  // A short run may have had time for no more looks.
+  const bool is_only_one = may_be_graph && variables.size() == 1;
+  if (deepest->second.looks_at_graph < kFewestLooksAtGraph && !is_only_one) return {};
   return keeper(deepest->first, true);
 }
 

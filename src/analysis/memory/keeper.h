@@ -24,7 +24,7 @@ struct Keeper {
   std::string label() const;
 };
 
-// Empty where no variable was seen to grow as the leak does.
-std::optional<Keeper> keeper_of(const Trace& trace, Int process, const Growth& leak);
+// Empty where no variable was seen to grow as the leak does. `may_be_graph` is for tensors that no backward pass freed.
+std::optional<Keeper> keeper_of(const Trace& trace, Int process, const Growth& leak, bool may_be_graph);
 
 }  // namespace warpsight

@@ -1,6 +1,7 @@
 #include "analysis/memory/owners.h"
 
 #include "base/units.h"
+#include "format/api_names.h"
 #include "model/operators.h"
 
 namespace warpsight {
@@ -11,6 +12,9 @@ constexpr size_t kDriver = 0;
 constexpr size_t kMostWaitingCalls = size_t{1} << 16;
 // An allocation is stamped inside its call, but for rounding.
 constexpr Int kLookAheadNs = 10 * kMicrosecond;
+
+// Virtual memory, as of expandable segments, is recorded as allocated by the call that makes it usable.
+bool maps_memory(std::string_view call) { return api_verb(call) == "MemSetAccess" || api_verb(call) == "MemMap"; }
 
 std::optional<Phase> phase_of(FrameRole role) {
   if (role == FrameRole::kForward) return Phase::kForward;
@@ -59,7 +63,7 @@ BlockOwners::BlockOwners(const Trace& trace, const Allocator& allocator, CodePla
     operators_.emplace(trace.reader(), Window{}, allocator.process);
   } else {
     calls_.emplace(trace, kUnknown, allocator.process);
-    calls_->hand_out_calls([](StringId) { return false; });
+    calls_->hand_out_calls([&trace](StringId name) { return maps_memory(trace.string(name)); });
   }
 }
 
@@ -80,10 +84,14 @@ PathId BlockOwners::ranges_at(Int time_ns) {
 
 JoinedCall BlockOwners::call_of(const BlockEvent& allocation) {
   while (const JoinedCall* call = calls_->next_call(allocation.time_ns + kLookAheadNs)) {
-    if (call->kind != ApiClass::kAllocate) continue;
+    const bool is_mapping = call->kind == ApiClass::kOther;
+    if (call->kind != ApiClass::kAllocate && !is_mapping) continue;
+    if (!is_mapping) last_allocating_ = *call;
+    // Only the call that made the pages gets a stack from the detailed steps.
+    const bool follows = is_mapping && !known(call->row.stack) && last_allocating_.row.thread == call->row.thread;
     if (allocating_.size() >= kMostWaitingCalls) allocating_.clear();
     // A driver call inside a runtime call shares its id. The outer one is what the program made.
-    allocating_.try_emplace(call->row.correlation, *call);
+    allocating_.try_emplace(call->row.correlation, follows ? last_allocating_ : *call);
   }
   auto found = allocating_.extract(allocation.correlation);
   return found ? found.mapped() : JoinedCall{};

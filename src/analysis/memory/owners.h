@@ -84,6 +84,7 @@ class BlockOwners {
   // For CUDA's.
   std::optional<LaunchJoin> calls_;
   std::unordered_map<Int, JoinedCall> allocating_;  // by correlation
+  JoinedCall last_allocating_ = {};
 };
 
 }  // namespace warpsight

@@ -143,7 +143,8 @@ class Studier {
     const StepTrack* track = track_of(gpu.allocator);
     const Int gpu_step_ns = track == nullptr || track->kinds.empty() ? 0 : value_or(track->kinds[0].median_ns, 0);
     leak.step_ns = std::max({(leak.span.to_ns - leak.span.from_ns) / leak.steps, gpu_step_ns, Int{1}});
-    if (!leak.is_outside) leak.keeper = keeper_of(trace_, gpu.allocator.process, leak);
+    const bool may_be_graph = std::ranges::count(last.holdings, Graph::kUnused, &Holding::graph) > 0;
+    if (!leak.is_outside) leak.keeper = keeper_of(trace_, gpu.allocator.process, leak, may_be_graph);
     // Without the blocks, the lines that made the pool grow are the nearest that the trace has.
     const std::vector<MemoryState> states =
         gpu.allocator.has_only_levels || leak.is_outside

@@ -31,8 +31,8 @@ std::string peak_line(const Trace& trace, const MemoryStudy& study) {
 std::string what_pool_hides(const Trace& trace, const Allocator& allocator) {
   if (allocator.framework == Framework::kJax) {
     return "JAX takes most of the GPU at its start and hands it out unseen, so its arrays, their leaks and the "
-           "requests that its pool refuses do not show. Record with XLA_PYTHON_CLIENT_ALLOCATOR=platform, which is "
-           "slow, to see each one.";
+           "requests that its pool refuses do not show. Only under XLA_PYTHON_CLIENT_ALLOCATOR=platform, which is "
+           "slow, is each one recorded.";
   }
   if (allocator.framework == Framework::kCuPy) {
     return "CuPy's pool keeps what arrays have freed, so this is the most that it has needed. Call "
