@@ -48,6 +48,9 @@ struct Finding {
   // For the fixes listed before this one, where it is large and could use up their gain.
   std::string caveat;
   bool sets_pace = false;  // it does use up their gain, so it comes before them
+  // No CUDA graph can hold a wait for the GPU, so a finding that removes such waits comes before one that needs a
+  // graph.
+  bool removes_waits = false, needs_graph = false;
 
   // Set by the ranking.
   double share = 0;      // of the run

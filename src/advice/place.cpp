@@ -15,7 +15,7 @@ void place_finding(const Trace& trace, const CodePlace& place, const std::string
 }
 
 void name_surroundings(const Trace& trace, const CodePlace& place, Finding& finding) {
-  for (const SourcePlace* frame : {place.innermost, place.source, place.own}) {
+  for (const SourcePlace* frame : {place.innermost, place.called, place.source, place.own}) {
     if (frame != nullptr) finding.within.insert(finding.within.end(), {frame->function, frame->file});
   }
   finding.within.push_back(trace.string(place.outer_op));

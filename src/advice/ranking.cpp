@@ -81,9 +81,10 @@ std::vector<Finding> Gains::rank(std::vector<std::pair<size_t, Finding>> found, 
     for (auto& [symptom_fix, symptom] : found) {
       if (symptom_fix <= cause_fix) continue;
       const Int cause_ns = alone_ns_[cause_fix], symptom_ns = alone_ns_[symptom_fix];
-      if (shared_ns_[cause_fix * alone_ns_.size() + symptom_fix] <= std::min(cause_ns, symptom_ns) / 2) continue;
+      const bool is_same = shared_ns_[cause_fix * alone_ns_.size() + symptom_fix] > std::min(cause_ns, symptom_ns) / 2;
+      if (!is_same && !(cause.removes_waits && symptom.needs_graph)) continue;
       if (share_of(cause_fix) < kLeastCauseShare * share_of(symptom_fix)) {
-        if (cause.overlaps.empty()) cause.overlaps = symptom.id;
+        if (is_same && cause.overlaps.empty()) cause.overlaps = symptom.id;
         continue;
       }
       if (symptom.overlaps.empty()) symptom.overlaps = cause.id;

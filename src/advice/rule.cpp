@@ -15,13 +15,16 @@
   RULE(uneven_ranks) \
   RULE(garbage_collection) \
   RULE(recompilation) \
+  RULE(anomaly_detection) \
+  RULE(checkpoint_stall) \
+  RULE(frequent_evaluation) \
   RULE(round_trip) \
   RULE(input_starved) \
   RULE(page_faults) \
   RULE(allocation_churn) \
   RULE(small_copies) \
-  RULE(pageable_copy) \
   RULE(host_work) \
+  RULE(pageable_copy) \
   RULE(host_sync) \
   RULE(unfused_optimizer) \
   RULE(launch_bound) \

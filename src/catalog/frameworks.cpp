@@ -86,8 +86,8 @@ constexpr std::string_view kStepWords = "|step| |timestep| |iter| |iteration| |b
 constexpr std::string_view kOtherWords = "|xla|module| |thunk| |optim |epoch |scheduler |aten| |norm |load |loop|";
 
 struct Fix {
-  std::string_view marks;  // between spaces
-  std::string_view finding;
+  std::string_view marks;     // between spaces
+  std::string_view findings;  // likewise
   std::string_view settings;
 };
 
@@ -117,12 +117,32 @@ constexpr Fix kFixes[] = {
      "torchmetrics checks its inputs on the host. Make the metric with `validate_args=False`, call update() in the "
      "step, "
      "and compute() only when you log."},
+    {"transformers/trainer.py", "checkpoint-stall",
+     "Save checkpoints less often: raise TrainingArguments' `save_steps`, or pass `save_strategy=\"epoch\"`. "
+     "`save_only_model=True` leaves out the optimizer's state."},
+    {"site-packages/lightning/ site-packages/pytorch_lightning/", "checkpoint-stall",
+     "Save checkpoints less often: give ModelCheckpoint a larger `every_n_train_steps`, or a `train_time_interval`. "
+     "The AsyncCheckpointIO plugin writes them in the background."},
     {"site-packages/lightning/ site-packages/pytorch_lightning/", "host-sync",
      "Lightning reads logged values for its logger and its progress bar. Raise the Trainer's `log_every_n_steps`, and "
      "drop `prog_bar=True` from self.log()."},
-    {"_is_any_true", "host-sync",
-     "Anomaly detection checks each gradient for NaN. Remove torch.autograd.set_detect_anomaly(True) or "
-     "detect_anomaly()."},
+    {"torch/_tensor_str.py Tensor.__repr__ Tensor.__format__", "host-sync host-work small-copies",
+     "Printing or logging a tensor reads it from the GPU, even where a logger then drops the text. Print only every N "
+     "steps, and sum what you log on the GPU, as in `total += loss.detach()`."},
+    {"/tensorboard/ /tensorboardX/ /wandb/ /mlflow/ /matplotlib/", "host-sync host-work pageable-copy",
+     "This is logging. Write histograms, images and plots only every few hundred steps, and reduce a tensor to a few "
+     "numbers on the GPU before you log it."},
+    {"/sklearn/metrics/ /skimage/metrics/", "host-work",
+     "This metric is computed on the CPU. Accumulate it on the GPU, for example with torch.bincount or torchmetrics, "
+     "and read it once at the end."},
+    {"_npyio_impl.py /npyio.py /h5py/ /zipfile", "host-work",
+     "The loop waits for a file. Save snapshots or checkpoints less often and without compression, or hand the array "
+     "to a thread that writes it."},
+    {"_MultiProcessingDataLoaderIter.__init__ _shutdown_workers DataLoader.__iter__ /popen_fork.py",
+     "input-starved host-work",
+     "The DataLoader starts its workers anew for each epoch. Make it once, with persistent_workers=True."},
+    {"check_special _nan_check_posthook", "host-sync host-work pageable-copy launch-bound",
+     "JAX checks every result for NaN on the host. Turn jax_debug_nans and jax_debug_infs off."},
     {"GradScaler _maybe_opt_step", "host-sync",
      "GradScaler reads whether a gradient overflowed. Give the optimizer fused=True, which checks that on the GPU, or "
      "use "
@@ -191,7 +211,7 @@ bool is_named_like_step(std::string_view name) {
 
 std::string_view framework_fix(std::string_view name, std::string_view finding_id) {
   for (const Fix& fix : kFixes) {
-    if (fix.finding == finding_id && holds_any(name, fix.marks)) return fix.settings;
+    if (contains(fix.findings, finding_id) && holds_any(name, fix.marks)) return fix.settings;
   }
   return {};
 }

@@ -39,6 +39,19 @@ bool waits_for_workers(std::string_view name) {
       name, "_MultiProcessingDataLoaderIter _try_get_data /queue.py /multiprocessing/ /selectors.py /threading.py");
 }
 
+// From PyTorch, Lightning, Hugging Face, Flax and Orbax.
+bool saves_checkpoint(std::string_view name) {
+  return holds_any(
+      name, "/serialization.py /safetensors/ /orbax/ torch/distributed/checkpoint/ save_checkpoint save_pretrained");
+}
+
+// From torch/csrc/autograd/engine.cpp, which runs `isnan(output)._is_any_true().item()` after each node.
+bool runs_backward_node(std::string_view name) { return name.starts_with("autograd::engine::evaluate_function"); }
+bool checks_gradient(std::string_view name) {
+  return name == "aten::isnan" || name == "aten::item" || is_only_for_anomalies(name);
+}
+bool is_only_for_anomalies(std::string_view name) { return name == "aten::_is_any_true"; }
+
 // From torch/csrc/distributed/c10d/reducer.cpp, which hooks that operator.
 bool accumulates_gradient(std::string_view name) { return name.ends_with("AccumulateGrad"); }
 

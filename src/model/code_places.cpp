@@ -30,6 +30,7 @@ void consider(CodePlace& place, const SourcePlace* frame) {
   // Loading a package is one thing that the importing line does.
   if (place.own == nullptr && frame->file.starts_with("<frozen importlib")) place.source = nullptr;
   if (place.source == nullptr && frame->owner != CodeOwner::kPlatform) place.source = frame;
+  if (place.source == nullptr) place.called = frame;
   if (place.own == nullptr && frame->owner == CodeOwner::kUser) place.own = frame;
 }
 

@@ -34,6 +34,7 @@ struct CodePlace {
   const SourcePlace* source = nullptr;     // the innermost frame outside the platform, if any is
   const SourcePlace* own = nullptr;        // the user's innermost frame: `source`, or one that leads to it
   const SourcePlace* innermost = nullptr;  // whoever owns it; null only where there is no stack
+  const SourcePlace* called = nullptr;     // the platform's function that `source` calls, such as torch.save
   StringId op = kUnknown;                  // the innermost operator, such as aten::addmm
   StringId inputs = kUnknown;              // its shapes and types
   StringId outer_op = kUnknown;            // the one that the program called, such as aten::linear

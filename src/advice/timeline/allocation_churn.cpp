@@ -33,7 +33,7 @@ class AllocationChurn : public Detector {
   bool holds(const Setting& setting) const override { return cycles_ >= 2 && setting.recurs(cycles_ + 1); }
 
   Finding word(const Setting& setting) const override {
-    Finding finding{.title = "Memory is allocated and freed over and over"};
+    Finding finding{.title = "Memory is allocated and freed over and over", .removes_waits = true};
     finding.evidence = text("Allocating and freeing take {}: {}, of {} on average.", setting.share(sites_.total_ns()),
                             setting.rate(sites_.count(), "call"), show_ns(sites_.total_ns() / sites_.count()));
     if (kNotableWaitPart * waited_ns_ > setting.run_ns)

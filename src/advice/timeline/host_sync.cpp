@@ -1,4 +1,5 @@
 // host-sync: the host waits for the GPU, so the GPU then has to wait for the host.
+#include "advice/timeline/host_turns.h"
 #include "advice/timeline/sites.h"
 
 namespace warpsight {
@@ -6,6 +7,8 @@ namespace {
 
 // Long host work after one wait in this many, or fewer, is the log or the check for which values are read.
 constexpr Int kRarePart = 4;
+// A step may read a handful of different values, which no loop made.
+constexpr size_t kFewestReadsInLoop = 8;
 
 // Those are the reads that remain when the rest are dropped, so the work after them is not hidden.
 std::vector<bool> waits_that_stay(const Slice& slice) {
@@ -60,6 +63,7 @@ class HostSync : public Detector {
       accumulate(waited_ns_, call.waited_ns);
       sites_.add_call(slice, index, std::max<Int>(restart_ns - awaited.end_ns, 0), {call.start_ns, restart_ns});
     }
+    for (const CallSpan loop : inner_loops(slice, costs_)) batch_loop(slice, loop, plan);
     return sites_.count() > before;
   }
 
@@ -68,7 +72,7 @@ class HostSync : public Detector {
 
   Finding word(const Setting& setting) const override {
     const Int count = sites_.count();
-    Finding finding{.title = "The host waits for the GPU, which then runs dry"};
+    Finding finding{.title = "The host waits for the GPU, which then runs dry", .removes_waits = true};
     const bool mostly_reads = 2 * reads_ >= count;
     finding.evidence = text(
         "The host {}: {}, waiting {} on average. It cannot queue work ahead, so the GPU then idles for {} on average.",
@@ -89,6 +93,13 @@ class HostSync : public Detector {
                                  : "Synchronise only where the host needs a result: a stream already runs its work in "
                                    "order. Between streams, use cudaStreamWaitEvent.";
     }
+    if (setting.is_pytorch() && 2 * waits_in_loops_ > count) {
+      finding.evidence +=
+          text(" They come {} in a row, from a loop with little GPU work.", show_count(waits_in_loops_ / loops_));
+      finding.fix = text(
+          "{} Keep the values on the GPU, with no .item() or `if tensor:` for each, and read them only every N steps.",
+          kBatchTheLoop);
+    }
     finding.figures = {{"occurrences", count}, {"wait_ns", waited_ns_}, {"idle_ns", sites_.total_ns()}};
     sites_.locate(setting, finding);
     if (2 * launches_ > count) {
@@ -105,6 +116,27 @@ class HostSync : public Detector {
   }
 
  private:
+  // Whoever takes the reads out of a loop over samples or parameters takes the loop out too. Kernels that are large
+  // enough to fill the GPU still have their work to do.
+  void batch_loop(const Slice& slice, CallSpan loop, Plan& plan) {
+    std::vector<Index> reads;
+    for (Index index = loop.first; index <= loop.last; ++index) {
+      const HostCall& call = slice.calls[index];
+      if (call.work != kNoIndex && slice.work[call.work].crosses_bus()) reads.push_back(index);
+    }
+    const auto blocks = [](const HostCall& call) { return call.blocks(); };
+    if (reads.size() < kFewestReadsInLoop || std::none_of(&slice.calls[reads[0]], &slice.calls[reads.back()], blocks))
+      return;
+    for (Index index = reads[0] + 1; index <= reads.back(); ++index) {
+      const HostCall& call = slice.calls[index];
+      if (call.gap == GapKind::kDispatch) plan.call(index).gap_ns = 0;
+      plan.call(index).cost_ns = 0;
+      if (call.work == kNoIndex || !slice.work[call.work].fills_gpu) plan.remove(slice, index);
+    }
+    waits_in_loops_ += std::ssize(reads);
+    ++loops_;
+  }
+
   // A reduction that runs alone between two reads is a statistic for a log, which is taken as seldom as it is read.
   void drop_statistic(const Slice& slice, const GpuWork& read, Plan& plan) const {
     const auto is_statistic = [&](Index index) {
@@ -122,7 +154,7 @@ class HostSync : public Detector {
 
   const WorkCosts& costs_;
   Sites sites_;
-  Int reads_ = 0, launches_ = 0, waited_ns_ = 0;
+  Int reads_ = 0, launches_ = 0, waited_ns_ = 0, loops_ = 0, waits_in_loops_ = 0;
 };
 
 }  // namespace

@@ -1,14 +1,24 @@
 // host-work: the GPU waits while the host does something long that is neither input nor compilation.
 #include "advice/place.h"
+#include "advice/timeline/host_turns.h"
 #include "advice/timeline/long_gaps.h"
 
 namespace warpsight {
 namespace {
 
+// Downloads are a part of the work that follows them, unless that takes less than this part of their time.
+constexpr Int kLeastWorkPart = 4;
+
 class HostWork : public Detector {
  public:
+  explicit HostWork(const WorkCosts& costs) : costs_(costs) {}
+
   bool study(const Trace& /*trace*/, const Slice& slice, Plan& plan) override {
-    return gaps_.remove(slice, GapKind::kHostWork, plan);
+    if (!gaps_.remove(slice, GapKind::kHostWork, plan)) return false;
+    // A program that streams data through the GPU needs its results, whatever the host does with them.
+    const auto is_input = [](const GpuWork& work) { return is_large(work, WorkKind::kUpload); };
+    if (costs_.has(trait::kLearns) || std::ranges::none_of(slice.work, is_input)) remove_downloads(slice, plan);
+    return true;
   }
 
   bool holds(const Setting& setting) const override { return setting.recurs(gaps_.count()); }
@@ -22,6 +32,14 @@ class HostWork : public Detector {
         "Launch the next GPU work before this host work, do it less often, or move it to another thread or to the "
         "GPU.{}",
         setting.is_pytorch() ? " Logging, metrics, NumPy calls and checkpoints are the usual causes." : "");
+    if (2 * fed_ns_ > gaps_.total_ns()) {
+      finding.title = "The GPU waits while the host works on downloaded data";
+      finding.evidence += text(" The downloads before them take {}.", setting.share(copy_ns_));
+      finding.fix =
+          "Compute the metric, check or statistic on the GPU, and download only its result, every N steps. If the data "
+          "are saved, do that less often, or copy into pinned memory and write from another thread.";
+      finding.removes_waits = true;
+    }
     gaps_.locate(setting, finding);
     if (const std::string_view op = operator_around(finding); setting.program.engine != nullptr && !op.empty()) {
       finding.fix = text(
@@ -37,7 +55,31 @@ class HostWork : public Detector {
   }
 
  private:
+  void remove_downloads(const Slice& slice, Plan& plan) {
+    for (Index first = 0; first < std::ssize(slice.calls); ++first) {
+      const Index work = slice.calls[first].work;
+      if (work == kNoIndex || !is_large(slice.work[work], WorkKind::kDownload)) continue;
+      Int copy_ns = 0, host_ns = 0;
+      Index next = first;
+      for (; next < std::ssize(slice.calls); ++next) {
+        const HostCall& call = slice.calls[next];
+        if (next > first && call.gap == GapKind::kHostWork) accumulate(host_ns, call.gap_ns());
+        if (call.work == kNoIndex) continue;
+        if (slice.work[call.work].kind != WorkKind::kDownload) break;
+        accumulate(copy_ns, slice.work[call.work].duration_ns());
+      }
+      if (host_ns > copy_ns / kLeastWorkPart) {
+        for (Index call = first; call < next; ++call) plan.remove(slice, call);
+        accumulate(copy_ns_, copy_ns);
+        accumulate(fed_ns_, host_ns);
+      }
+      first = next;
+    }
+  }
+
+  const WorkCosts& costs_;
   LongGaps gaps_;
+  Int copy_ns_ = 0, fed_ns_ = 0;  // the downloads, and the work that follows them
 };
 
 }  // namespace

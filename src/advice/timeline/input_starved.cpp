@@ -20,7 +20,8 @@ class InputStarved : public Detector {
     finding.evidence =
         text("The host launches nothing while it loads data or prepares an upload: {}, typically {}, {}.",
              setting.rate(gaps_.count(), "wait"), show_ns(gaps_.typical_ns()), setting.share(gaps_.total_ns()));
-    finding.fix = fix(setting);
+    const bool has_loader = HostCauses(setting.trace).has(HostCause::kInput);
+    finding.fix = fix(setting, has_loader);
     // A replay keeps each wait for input as long as it was. But workers that load in the background have the rest of
     // the step for it, and a trace does not show how much of that they need.
     if (!setting.program.generates_tokens) {
@@ -31,7 +32,8 @@ class InputStarved : public Detector {
     gaps_.locate(setting, finding);
     // Workers that fall behind deliver their batches together, so the waits skip steps. A loader in the loop's own
     // thread stalls in each.
-    const bool skips_steps = gaps_.count() >= kFewestOfWorkers && 2 * gaps_.count() < setting.steps;
+    const bool has_batches = has_loader || setting.program.activity != Activity::kOther;
+    const bool skips_steps = has_batches && gaps_.count() >= kFewestOfWorkers && 2 * gaps_.count() < setting.steps;
     finding.sets_pace =
         !finding.caveat.empty() && (skips_steps || std::ranges::any_of(finding.within, waits_for_workers));
     return finding;
@@ -42,10 +44,17 @@ class InputStarved : public Detector {
   }
 
  private:
-  static const char* fix(const Setting& setting) {
+  static const char* fix(const Setting& setting, bool has_loader) {
     if (setting.program.generates_tokens) {
       return "These waits come before each prompt. If requests were queued, tokenise the next on another thread, or "
              "batch them. If not, the server is idle and there is nothing to fix.";
+    }
+    // A trace with operators would show a DataLoader.
+    if (setting.is_pytorch() && !has_loader && !setting.trace.property("torch").empty()) {
+      return "The loop makes its own input. Do that once before the loop, and keep the tensor on the GPU: tokenising "
+             "is "
+             "slow, and so is torch.tensor() of Python lists. Make masks, noise and augmentations on the GPU. "
+             "Leave the rest to a DataLoader with num_workers and pin_memory=True.";
     }
     if (setting.is_pytorch()) {
       return "Prepare batches while the GPU works: give the DataLoader more num_workers, with persistent_workers=True "

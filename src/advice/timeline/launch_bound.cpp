@@ -1,4 +1,5 @@
 // launch-bound: the host issues short kernels more slowly than the GPU runs them.
+#include "advice/timeline/host_turns.h"
 #include "advice/timeline/sites.h"
 
 namespace warpsight {
@@ -33,6 +34,10 @@ class Waits {
   Int launching_ns_ = 0, blocked_ns_ = 0;
 };
 
+bool is_starved(const Slice& slice, const HostCall& call) {
+  return call.kind == ApiClass::kLaunch && call.work != kNoIndex && slice.work[call.work].starved;
+}
+
 class LaunchBound : public Detector {
  public:
   explicit LaunchBound(const WorkCosts& costs) : costs_(costs) {}
@@ -56,11 +61,15 @@ class LaunchBound : public Detector {
       study_burst(slice, from, to, plan);
       first = index;
     }
+    for (const CallSpan loop : inner_loops(slice, costs_)) {
+      in_loops_ += std::count_if(slice.calls.begin() + loop.first, slice.calls.begin() + loop.last + 1,
+                                 [&](const HostCall& call) { return is_starved(slice, call); });
+    }
     return sites_.count() > before;
   }
 
   Finding word(const Setting& setting) const override {
-    Finding finding{.title = "The host launches short kernels more slowly than the GPU runs them"};
+    Finding finding{.title = "The host launches short kernels more slowly than the GPU runs them", .needs_graph = true};
     const Int count = sites_.count();
     finding.evidence = text(
         "The GPU was waiting for the launch of {}. On average such a kernel runs for {}, and the host takes {} to "
@@ -104,6 +113,12 @@ class LaunchBound : public Detector {
              "generate(..., cache_implementation=\"static\") in Hugging Face, or else torch.compile(model, "
              "mode=\"reduce-overhead\") over a cache of fixed size. A larger batch gives each launch more work.";
     }
+    if (setting.is_pytorch() && 2 * in_loops_ > sites_.count() && !setting.program.has_unfused_optimizer) {
+      return text(
+          "Most of these launches repeat a few small kernels. {} If each round needs the one before, use torch.compile "
+          "or a CUDA graph.",
+          kBatchTheLoop);
+    }
     if (setting.is_pytorch()) {
       return text(
           "Replay the step as a CUDA graph: {}, or torch.cuda.graph for fixed shapes.{} A larger batch gives each "
@@ -132,10 +147,8 @@ class LaunchBound : public Detector {
   }
 
   void study_burst(const Slice& slice, Index first, Index end, Plan& plan) {
-    const auto is_starved = [&](const HostCall& call) {
-      return call.kind == ApiClass::kLaunch && call.work != kNoIndex && slice.work[call.work].starved;
-    };
-    if (std::count_if(slice.calls.begin() + first, slice.calls.begin() + end, is_starved) < kFewestStarved) return;
+    const auto starves = [&](const HostCall& call) { return is_starved(slice, call); };
+    if (std::count_if(slice.calls.begin() + first, slice.calls.begin() + end, starves) < kFewestStarved) return;
 
     // The first call stands for the graph's launch.
     for (Index index = first + 1; index < end; ++index) {
@@ -146,7 +159,7 @@ class LaunchBound : public Detector {
       const GpuWork& work = slice.work[call.work];
       const Int in_call_ns = std::exchange(planned.cost_ns, 0);
       if (work.starved) plan.work(call.work).most_lag_ns = kGraphNodeGapNs;
-      if (!is_starved(call)) continue;
+      if (!starves(call)) continue;
 
       call_ns_ += in_call_ns;
       accumulate(kernel_ns_, work.duration_ns());
@@ -157,7 +170,7 @@ class LaunchBound : public Detector {
 
   const WorkCosts& costs_;
   Sites sites_;
-  Int kernel_ns_ = 0, call_ns_ = 0, graph_launches_ = 0;
+  Int kernel_ns_ = 0, call_ns_ = 0, graph_launches_ = 0, in_loops_ = 0;
 };
 
 }  // namespace

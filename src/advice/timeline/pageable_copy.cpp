@@ -34,6 +34,7 @@ class PageableCopy : public Detector {
         if (copy.kind == WorkKind::kUpload && contains(trace.string(call.name), "Async")) planned.waits = false;
       }
       accumulate(bytes_, copy.size);
+      accumulate(downloaded_bytes_, copy.kind == WorkKind::kDownload ? copy.size : 0);
       sites_.add_work(slice, index, taken_ns);
     }
     return sites_.count() > before;
@@ -52,20 +53,33 @@ class PageableCopy : public Detector {
         show_rate(bytes_, sites_.total_ns()), setting.share(sites_.total_ns()),
         link_.name.empty() ? "a PCIe x16 link of this GPU's generation" : "this GPU's bus",
         show_rate(link_.copy_bytes_per_ns, 1));
+    const bool goes_down = downloaded_bytes_ > bytes_ / 2;
     finding.fix =
-        setting.is_pytorch()
-            ? "Give the DataLoader pin_memory=True, or keep a tensor made with pin_memory=True, and copy with "
-              ".to(device, non_blocking=True)."
-            : "Allocate the host buffers with cudaMallocHost, or pin them with cudaHostRegister.";
-    finding.fix += " Pinning costs more than one copy saves, so pin a buffer once and use it many times.";
+        text("{} Pinning costs more than one copy saves, so pin a buffer once and use it many times. {}",
+             how_to_pin(setting, goes_down),
+             goes_down ? "If the host needs only a sum or a check, compute that on the GPU and download it alone."
+                       : "If the data are the same each time, upload them once, before the loop.");
     finding.figures = {{"occurrences", sites_.count()}, {"bytes", bytes_}, {"copy_ns", sites_.total_ns()}};
     sites_.locate(setting, finding);
     return finding;
   }
 
  private:
+  static const char* how_to_pin(const Setting& setting, bool goes_down) {
+    if (setting.is_pytorch()) {
+      return goes_down
+                 ? "In place of .cpu(), keep a tensor made with pin_memory=True, and fill it with "
+                   "copy_(result, non_blocking=True)."
+                 : "Give the DataLoader pin_memory=True, or keep a tensor made with pin_memory=True, and copy with "
+                   ".to(device, non_blocking=True).";
+    }
+    if (setting.program.framework == Framework::kCuPy)
+      return "Make the host arrays with cupyx.empty_pinned, and copy with set() or get(out=...).";
+    return "Allocate the host buffers with cudaMallocHost, or pin them with cudaHostRegister.";
+  }
+
   Sites sites_;
-  Int bytes_ = 0;
+  Int bytes_ = 0, downloaded_bytes_ = 0;
   Int rounds_ = 0;  // runs of such copies, with kernels between them
   bool has_computed_ = true;
   std::pair<Int, Int> gpu_ = {kUnknown, kUnknown};  // the process and device whose link this is

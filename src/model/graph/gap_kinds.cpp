@@ -27,13 +27,23 @@ constexpr size_t kFewestPauses = 4;
 constexpr Int kShortestPauseNs = 5 * kMillisecond;
 constexpr double kLeastPauseSpread = 2.5;
 
-// Past allocations and syncs, whether the next work is an upload of data. Frameworks upload scalars at any time.
+// Whether an array of this upload's size has just come down, with no kernel since.
+bool returns_download(const Slice& slice, Index upload) {
+  constexpr Int kSmallestArrayBytes = 64 << 10;
+  const Int size = slice.work[upload].size;
+  for (Index at = upload - 1; at >= 0 && upload - at <= Index{kNearbyCalls} && slice.work[at].crosses_bus(); --at) {
+    if (slice.work[at].kind == WorkKind::kDownload && slice.work[at].size == size) return size > kSmallestArrayBytes;
+  }
+  return false;
+}
+
+// Past allocations and syncs, whether the next work is an upload of new data. Frameworks upload scalars at any time.
 bool leads_to_upload(const Slice& slice, size_t index) {
   constexpr Int kLargestScalarBytes = 16;
   for (size_t at = index; at < std::min(index + kNearbyCalls, slice.calls.size()); ++at) {
     if (slice.calls[at].work == kNoIndex) continue;
     const GpuWork& work = slice.work[slice.calls[at].work];
-    if (work.kind != WorkKind::kUpload) return false;
+    if (work.kind != WorkKind::kUpload || returns_download(slice, slice.calls[at].work)) return false;
     if (!known(work.size) || work.size > kLargestScalarBytes) return true;
   }
   return false;
@@ -101,8 +111,8 @@ void find_pauses(Slice& slice, SteadyWork& steady) {
     if (calls.size() < kFewestPauses || quartile_ns(2) < kShortestPauseNs ||
         quartile_ns(3) < kLeastPauseSpread * quartile_ns(1))
       continue;
-    // Training serves no requests, and a loader whose workers fall behind stalls on every Nth batch only.
-    if (calls[0]->gap == GapKind::kInput && steady.trains_in(slice)) continue;
+    // Training serves no requests. Its irregular stalls are checkpoints, logs and workers that fall behind.
+    if (steady.trains_in(slice)) return;
     for (HostCall* call : calls) {
       const Int idle_from_ns = call->drained == kNoIndex ? slice.from_ns : slice.work[call->drained].end_ns;
       if (idle_from_ns > call->start_ns) continue;

@@ -120,6 +120,7 @@ void StepCutter::close_step(const Reading& end) {
   keep({open_->start.time_ns, end.time_ns, split_between(open_->start, end), events, kind, StepPhase::kSteady,
         open_->range});
   busy_in_steps_ns_ += end.busy_ns - open_->start.busy_ns;
+  kernels_in_steps_ns_ += end.kernel_ns - open_->start.kernel_ns;
   last_end_ = end;
   last_kind_ = kind;
   events_to_last_end_ = events_;
@@ -172,10 +173,19 @@ void StepCutter::name_kinds(const Trace& trace, const std::vector<std::string>& 
   }
 }
 
+// Steps that wait for the host keep the GPU less busy than loading the model and the data did, but they last longer.
+bool StepCutter::steps_are_most() const {
+  const Int outside_ns = busy_.total_ns() - tuning_ns_ - busy_in_steps_ns_;
+  if (busy_in_steps_ns_ >= outside_ns) return true;
+  Int steps_ns = 0;
+  for (const Step& step : track_.steps) steps_ns += step.phase == StepPhase::kWarmUp ? 0 : step.duration_ns();
+  return 2 * kernels_in_steps_ns_ >= kernels_.total_ns() && steps_ns >= outside_ns;
+}
+
 void StepCutter::set_run() {
   Reading from{first_ns_};
   Reading to = read_at(busy_.end_ns());
-  track_.run_is_steps = !track_.steps.empty() && 2 * busy_in_steps_ns_ >= busy_.total_ns() - tuning_ns_;
+  track_.run_is_steps = !track_.steps.empty() && steps_are_most();
   if (track_.run_is_steps) {
     // Past every early warm-up step of the main kind, whatever came between them.
     size_t first = 0;

@@ -61,6 +61,7 @@ class StepCutter {
   void close_step(const Reading& end);
   void keep(const Step& step);
   void name_kinds(const Trace& trace, const std::vector<std::string>& range_names);
+  bool steps_are_most() const;
   void set_run();
 
   StepTrack track_;
@@ -71,6 +72,7 @@ class StepCutter {
   SpanUnion compute_, kernels_, busy_;
   Int first_ns_ = kUnknown;
   Int events_ = 0, events_in_steps_ = 0, step_count_ = 0, busy_in_steps_ns_ = 0;
+  Int kernels_in_steps_ns_ = 0;
   Int tuning_ns_ = 0;  // busy time outside the steps, up to an autotuner's last kernel
   std::deque<TrackEvent> delayed_;
   Int slot_ = 0;

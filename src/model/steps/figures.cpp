@@ -43,13 +43,19 @@ void mark_slow_steps(const std::vector<Step*>& steps, size_t early_steps, const 
   std::vector<Int> later_ns;
   for (size_t index = steps.size() / 2; index < steps.size(); ++index) later_ns.push_back(steps[index]->duration_ns());
   const auto usual_ns = static_cast<double>(quantile(later_ns, 0.5));
+  // A stall that comes again in the later steps is the loop's own, as a checkpoint's is.
+  const auto recurs = [&](const Step& step) {
+    const auto is_alike = [&](Int ns) { return 2 * ns > step.duration_ns() && ns > kStalledRatio * usual_ns; };
+    return !loads_code(step, load_times_ns) && std::ranges::count_if(later_ns, is_alike) > 1;
+  };
   // A compiler or a graph capture can strike a few quick steps into the run.
   size_t warm = 0;
   for (size_t index = 0; index < std::min(steps.size() / 2, early_steps / 2); ++index) {
     const double ratio = steps[index]->duration_ns() / usual_ns;
     // A library that builds code for each new shape does so in every step of a decoder's first request.
     const bool may_lead = index == warm && (index < kLongestPlainWarmUp || loads_code(*steps[index], load_times_ns));
-    if ((may_lead && ratio > kSlowRatio) || (index < kUsualWarmUp && ratio > kStalledRatio)) warm = index + 1;
+    if ((may_lead && ratio > kSlowRatio) || (index < kUsualWarmUp && ratio > kStalledRatio && !recurs(*steps[index])))
+      warm = index + 1;
   }
   for (size_t index = 0; index < steps.size(); ++index) {
     Step& step = *steps[index];
@@ -139,6 +145,23 @@ void mark_detailed_steps(const std::vector<Step*>& steps, const std::vector<Wind
   for (Step* step : detailed) step->phase = StepPhase::kDetailed;
 }
 
+// Where the time goes to a few long steps, such as those that save or evaluate, what counts is how often they come.
+// Leaving out most of the steps between them would change that by far more than detail slows those.
+bool detail_would_change_mix(const StepTrack& track, const std::vector<Window>& detail) {
+  std::vector<Int> durations_ns;
+  size_t detailed = 0;
+  for (const Step& step : track.steps) {
+    if (step.phase != StepPhase::kSteady) continue;
+    durations_ns.push_back(step.duration_ns());
+    detailed += 2 * time_within(detail, {step.start_ns, step.end_ns}) > step.duration_ns() ? 1 : 0;
+  }
+  if (2 * detailed <= durations_ns.size()) return false;
+  const Int usual_ns = quantile(durations_ns, 0.5);
+  Int balance_ns = 0;
+  for (const Int ns : durations_ns) balance_ns += ns > kStalledRatio * usual_ns ? ns : -ns;
+  return balance_ns > 0;
+}
+
 void sum_up(StepTrack& track, const std::vector<Step*>& steps, StepKind& kind) {
   std::vector<Int> durations_ns, events;
   TimeSplit sum;
@@ -194,7 +217,9 @@ void add_step_figures(StepTrack& track, const std::vector<Int>& load_times_ns, c
   mark_first_steps(track, by_kind);
   mark_trial_steps(track, by_kind);
   mark_set_up(track, by_kind, load_times_ns);
-  for (const std::vector<Step*>& steps : by_kind) mark_detailed_steps(steps, detail, load_times_ns);
+  if (!detail_would_change_mix(track, detail)) {
+    for (const std::vector<Step*>& steps : by_kind) mark_detailed_steps(steps, detail, load_times_ns);
+  }
   track.warm_up_loads = std::ranges::count_if(track.steps, [&](const Step& step) {
     return step.phase == StepPhase::kWarmUp && loads_code(step, load_times_ns);
   });
