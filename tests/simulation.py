@@ -26,7 +26,7 @@ class Program:
         self.now = MS
         self.free = defaultdict(int)
         self.shapes = {}
-        self.frames = 0
+        self.frames = {}
         self.thread = 100
 
     def next_process(self, **properties):
@@ -41,9 +41,11 @@ class Program:
         self.now += time + self.random.randint(0, self.jitter)
 
     def stack(self, file, line, function="main", caller=None):
-        self.trace.add("frames", file=file, line=line, function=function, caller=caller)
-        self.frames += 1
-        return self.frames - 1
+        key = file, line, function, caller
+        if key not in self.frames:
+            self.frames[key] = len(self.frames)
+            self.trace.add("frames", file=file, line=line, function=function, caller=caller)
+        return self.frames[key]
 
     def call(self, name, end, stack=None):
         correlation = self.trace.call(name, self.now, end, self.thread, stack=stack)

@@ -2,6 +2,7 @@
 #include "advice/place.h"
 #include "advice/timeline/host_turns.h"
 #include "advice/timeline/long_gaps.h"
+#include "advice/timeline/sites.h"
 
 namespace warpsight {
 namespace {
@@ -32,15 +33,22 @@ class HostWork : public Detector {
         "Launch the next GPU work before this host work, do it less often, or move it to another thread or to the "
         "GPU.{}",
         setting.is_pytorch() ? " Logging, metrics, NumPy calls and checkpoints are the usual causes." : "");
-    if (2 * fed_ns_ > gaps_.total_ns()) {
+    const bool follows_downloads = 2 * fed_ns_ > gaps_.total_ns();
+    if (follows_downloads) {
       finding.title = "The GPU waits while the host works on downloaded data";
-      finding.evidence += text(" The downloads before them take {}.", setting.share(copy_ns_));
+      finding.evidence += text(" The downloads before them take {}.", setting.share(downloads_.total_ns()));
       finding.fix =
           "Compute the metric, check or statistic on the GPU, and download only its result, every N steps. If the data "
           "are saved, do that less often, or copy into pinned memory and write from another thread.";
       finding.removes_waits = true;
     }
-    gaps_.locate(setting, finding);
+    if (!gaps_.locate(setting, finding) && follows_downloads) {
+      // The download's line says more than that of the launch which ends the wait.
+      Finding placed = finding;
+      placed.file.clear();
+      downloads_.locate(setting, placed);
+      if (!placed.file.empty()) finding = std::move(placed);
+    }
     if (const std::string_view op = operator_around(finding); setting.program.engine != nullptr && !op.empty()) {
       finding.fix = text(
           "The time passes inside {}, as when a library picks or loads a kernel for a new shape. Send the server "
@@ -70,7 +78,7 @@ class HostWork : public Detector {
       }
       if (host_ns > copy_ns / kLeastWorkPart) {
         for (Index call = first; call < next; ++call) plan.remove(slice, call);
-        accumulate(copy_ns_, copy_ns);
+        downloads_.add_work(slice, work, copy_ns, slice.calls[std::min<size_t>(next, slice.calls.size() - 1)].start_ns);
         accumulate(fed_ns_, host_ns);
       }
       first = next;
@@ -79,7 +87,8 @@ class HostWork : public Detector {
 
   const WorkCosts& costs_;
   LongGaps gaps_;
-  Int copy_ns_ = 0, fed_ns_ = 0;  // the downloads, and the work that follows them
+  Sites downloads_;
+  Int fed_ns_ = 0;  // the work that follows those
 };
 
 }  // namespace

@@ -56,7 +56,7 @@ Int LongGaps::typical_ns() const {
   return gap.end_ns - gap.start_ns;
 }
 
-void LongGaps::locate(const Setting& setting, Finding& finding) const {
+bool LongGaps::locate(const Setting& setting, Finding& finding) const {
   const HostGap typical = gaps_.typical();
   finding.start_ns = typical.start_ns;
   finding.end_ns = typical.end_ns;
@@ -65,10 +65,11 @@ void LongGaps::locate(const Setting& setting, Finding& finding) const {
   const HostActivity first = largest_place(gaps_.activities(setting.trace, setting.places));
   name_surroundings(setting.trace, first.place, finding);
   place_finding(setting.trace, first.place, first.label, finding);
-  if (!known(first.waiting_ns) || first.total_ns == 0) return;
+  if (!known(first.waiting_ns) || first.total_ns == 0) return false;
   finding.evidence += text(" Samples put {} of it at the place below, {}.",
                            show_percent(static_cast<double>(first.total_ns) / total_ns()),
                            2 * first.waiting_ns > first.total_ns ? "mostly asleep or blocked" : "mostly on the CPU");
+  return true;
 }
 
 std::string remark_on_rare_stalls(const Setting& setting, IdleCause cause, const Finding* ranked) {

@@ -15,8 +15,8 @@ class LongGaps {
   Int total_ns() const { return gaps_.total_ns(); }
   Int typical_ns() const;
 
-  // Sets the place, the moment and the figures, and adds what samples show to the evidence.
-  void locate(const Setting& setting, Finding& finding) const;
+  // Sets the place, the moment and the figures, and adds what samples show to the evidence. False without samples.
+  bool locate(const Setting& setting, Finding& finding) const;
 
  private:
   HostGaps gaps_;

@@ -1,0 +1,204 @@
+"""A cause on the host comes before its symptoms, with all the time that its fix removes."""
+
+import pytest
+from simulation import MB, MS, US, Program, ids
+from tracing import ROOT
+
+GEMM = "nvjet_sm90_tst_128x256_64x4_2x1_v_bz_coopA_bias_TNN"
+ELEMENTWISE = "void at::native::vectorized_elementwise_kernel<4, {}>(int)"
+NODE = "autograd::engine::evaluate_function: AddmmBackward0"
+STATE = [16 * MB, 8192, 4 * MB, 1024] * 3
+
+
+def read(program, stack=None):
+    program.copy(4, up=False, memory="pageable", stack=stack)
+    program.sync(7, stack)
+
+
+def forward(program, traceback=0):
+    for _ in range(4):
+        with program.range("aten::addmm", kind="operator"):
+            program.host(20 * US + traceback)
+            program.launch(GEMM, 200 * US)
+
+
+def train(program, anomalies=False, own_check=False):
+    program.launch(ELEMENTWISE.format("first"), 5 * US)
+    forward(program, 700 * US if anomalies else 0)
+    for _ in range(4):
+        with program.range(NODE, kind="operator"):
+            program.host(US)
+            with program.range("AddmmBackward0", kind="operator"):
+                program.host(20 * US)
+                program.launch(GEMM, 400 * US)
+                if own_check:
+                    check(program)
+            if anomalies:
+                check(program)
+
+
+def check(program):
+    for name in ("aten::isnan", "aten::_is_any_true"):
+        with program.range(name, kind="operator"):
+            program.host(20 * US)
+            program.launch(ELEMENTWISE.format(name[6:]), 20 * US)
+    with program.range("aten::item", kind="operator"):
+        read(program)
+
+
+def save(program, stack=None, sizes=STATE):
+    for size in sizes:
+        program.copy(size, up=False, memory="pageable", stack=stack)
+        program.host(3 * MS)
+    program.host(program.random.randint(20, 200) * MS)
+
+
+def anomaly_detection(program, _, slow):
+    train(program, anomalies=slow)
+
+
+def checkpoint_stall(program, step, slow):
+    train(program)
+    if slow and step % 8 == 4:
+        save(program)
+
+
+def frequent_evaluation(program, step, slow):
+    train(program)
+    for _ in range(30 if slow and step % 8 == 4 else 0):
+        forward(program)
+        read(program)
+
+
+def round_trip(program, _, slow):
+    if slow:
+        program.copy(16 * MB, up=False, memory="pageable")
+        program.host(8 * MS)
+        program.copy(16 * MB, memory="pageable")
+    for _ in range(10):
+        program.launch("stencil", 100 * US)
+
+
+def host_work(program, _, slow):
+    program.launch("stencil", MS)
+    if slow:
+        program.copy(64 * MB, up=False, memory="pageable")
+        program.host(3 * MS)
+
+
+def host_sync(program, _, slow):
+    program.launch(ELEMENTWISE.format("first"), 5 * US)
+    forward(program)
+    for _ in range(100 if slow else 0):
+        read(program)
+        program.host(30 * US)
+        program.launch(ELEMENTWISE.format("add"), 2 * US, blocks=1)
+
+
+def run(tmp_path, step, slow=True):
+    program = Program(tmp_path / f"{slow}.wsp", jitter=300)
+    for index in range(48):
+        step(program, index, slow)
+    return program
+
+
+@pytest.mark.parametrize(
+    "step", [anomaly_detection, checkpoint_stall, frequent_evaluation, round_trip, host_work, host_sync]
+)
+def test_the_cause_is_first_with_its_whole_gain(tmp_path, step):
+    slow, fixed = run(tmp_path, step), run(tmp_path, step, False)
+    first = slow.explain()["findings"][0]
+    assert (first["id"], first["overlaps"]) == (step.__name__.replace("_", "-"), None)
+    assert first["share"] == pytest.approx(1 - fixed.end / slow.end, rel=0.08)
+    assert ids(fixed.explain()) == []
+    assert f"\n### {first['id']}\n" in (ROOT / "docs" / "findings.md").read_text()
+
+
+def test_a_backward_function_that_checks_for_itself_is_not_anomaly_detection(tmp_path):
+    found = ids(run(tmp_path, lambda program, *_: train(program, own_check=True)).explain())
+    assert "host-sync" in found and "anomaly-detection" not in found
+
+
+@pytest.mark.parametrize(("file", "expected"), [("serialization.py", "checkpoint-stall"), ("_tensor.py", "host-work")])
+def test_a_few_downloads_are_a_checkpoint_only_if_their_stack_says_so(tmp_path, file, expected):
+    def step(program, index, _):
+        train(program)
+        if index % 8 == 4:
+            line = program.stack("/home/me/train.py", 31)
+            save(program, program.stack(f"/venv/site-packages/torch/{file}", 9, "save", line), [16 * MB])
+
+    first = run(tmp_path, step).explain()["findings"][0]
+    assert (first["id"], first["line"]) == (expected, 31)
+
+
+def test_one_checkpoint_is_no_finding(tmp_path):
+    program = run(tmp_path, lambda program, index, _: checkpoint_stall(program, index, index == 28))
+    assert "checkpoint-stall" not in ids(program.explain("--all"))
+
+
+def test_a_little_evaluation_is_no_finding(tmp_path):
+    def step(program, index, _):
+        train(program)
+        for _ in range(6 if index % 16 == 4 else 0):
+            forward(program)
+
+    assert ids(run(tmp_path, step).explain()) == []
+
+
+@pytest.mark.parametrize(("upload_line", "expected"), [(22, "round-trip"), (10, "input-starved")])
+def test_an_upload_of_another_size_is_a_round_trip_if_its_line_follows_the_downloads(tmp_path, upload_line, expected):
+    def step(program, *_):
+        program.launch("stencil", MS)
+        program.copy(2 * MB, up=False, memory="pageable", stack=program.stack("/home/me/run.py", 20))
+        program.host(8 * MS)
+        program.copy(MB, memory="pageable", stack=program.stack("/home/me/run.py", upload_line))
+
+    assert ids(run(tmp_path, step).explain())[0] == expected
+
+
+def test_a_loop_that_waits_is_judged_without_the_longer_upload_before_it(tmp_path):
+    program = Program(tmp_path / "loaded.wsp")
+    program.copy(2000 * MB, memory="pageable")
+    program.host(900 * MS)
+    for _ in range(48):
+        program.launch("first", 100 * US)
+        program.launch("second", 100 * US)
+        program.host(20 * MS)
+    first = program.explain()["findings"][0]
+    assert (first["id"], first["share"] > 0.9) == ("host-work", True)
+
+
+def test_allocations_come_before_a_graph_that_could_not_hold_them(tmp_path):
+    def step(program, *_):
+        program.malloc(MB, 4096)
+        for kernel in range(30):
+            program.host(8 * US)
+            program.launch(f"tiny{kernel}", 2 * US)
+        program.release(MB, 4096)
+
+    cause, symptom = run(tmp_path, step).explain()["findings"]
+    assert (cause["id"], symptom["id"], symptom["overlaps"]) == ("allocation-churn", "launch-bound", "allocation-churn")
+    assert symptom["figures"]["alone_ns"] > cause["recoverable_ns"]
+
+
+@pytest.mark.parametrize(("kinds", "is_loop"), [(2, True), (100, False)])
+def test_launches_that_repeat_between_products_are_called_a_python_loop(tmp_path, kinds, is_loop):
+    def step(program, *_):
+        forward(program)
+        for kernel in range(100):
+            program.host(30 * US)
+            program.launch(ELEMENTWISE.format(f"op{kernel % kinds}"), 2 * US, blocks=1)
+
+    first = run(tmp_path, step).explain()["findings"][0]
+    assert (first["id"], "Python loop" in first["fix"]) == ("launch-bound", is_loop)
+
+
+def test_a_printed_tensor_gets_a_fix_about_printing(tmp_path):
+    def step(program, *_):
+        forward(program)
+        line = program.stack("/home/me/train.py", 12)
+        read(program, program.stack("/venv/site-packages/torch/_tensor.py", 9, "Tensor.__format__", line))
+        program.host(100 * US)
+
+    first = run(tmp_path, step).explain()["findings"][0]
+    assert (first["id"], first["line"], first["fix"].split()[0]) == ("host-sync", 12, "Printing")
