@@ -202,3 +202,12 @@ def test_a_printed_tensor_gets_a_fix_about_printing(tmp_path):
 
     first = run(tmp_path, step).explain()["findings"][0]
     assert (first["id"], first["line"], first["fix"].split()[0]) == ("host-sync", 12, "Printing")
+
+
+@pytest.mark.parametrize(("second_ms", "share"), [(280, 0.95), (40, 0.3)])
+def test_a_rare_job_counts_in_full_if_it_comes_again_with_the_same_length(tmp_path, second_ms, share):
+    def step(program, index, _):
+        program.launch("work", 500 * US)
+        program.host({30: 300, 40: second_ms}.get(index, 3) * MS)
+
+    assert run(tmp_path, step).explain()["findings"][0]["share"] == pytest.approx(share, abs=0.1)

@@ -5,7 +5,7 @@
 namespace warpsight {
 namespace {
 
-// The usual gap is the third longest, so that two outliers, such as checkpoints, do not set it. A loader with N workers
+// The usual gap is the third longest, so that two unrelated outliers do not set it. A loader with N workers
 // that falls behind stalls on every Nth batch, which a short trace may hold only twice.
 constexpr size_t kUsualRank = 3, kUsualRankOfLoader = 2;
 // What a gap has beyond this many times the usual one has another cause, which the fix leaves in place.
@@ -26,6 +26,20 @@ HostActivity largest_place(const std::vector<HostActivity>& activities) {
 
 }  // namespace
 
+// Slices end at steps with detail and at a limit of rows, so one may hold a single turn of a job that comes regularly.
+Int LongGaps::longest_repeated_ns(const Slice& slice, GapKind kind) {
+  Int counted_from_ns = kUnknown;
+  for (const HostCall& call : slice.calls) {
+    if (call.gap != kind || std::exchange(counted_from_ns, call.gap_start_ns) == call.gap_start_ns) continue;
+    Int& longest_ns =
+        longest_ns_[{slice.process, call.name, call.work == kNoIndex ? kUnknown : slice.work[call.work].name}];
+    const Int shorter_ns = std::min(longest_ns, call.gap_ns());
+    longest_ns = std::max(longest_ns, call.gap_ns());
+    if (shorter_ns > longest_ns / 2) repeated_ns_ = std::max(repeated_ns_, shorter_ns);
+  }
+  return repeated_ns_;
+}
+
 bool LongGaps::remove(const Slice& slice, GapKind kind, Plan& plan) {
   std::vector<Int> lengths_ns;
   for (const HostCall& call : slice.calls) {
@@ -35,7 +49,9 @@ bool LongGaps::remove(const Slice& slice, GapKind kind, Plan& plan) {
   std::sort(lengths_ns.begin(), lengths_ns.end(), std::greater<>());
   const bool is_loader =
       kind == GapKind::kInput && slice.time_in(HostCause::kInput).within(slice.from_ns, slice.to_ns) > 0;
-  const Int usual_ns = lengths_ns[std::min<size_t>(lengths_ns.size(), is_loader ? kUsualRankOfLoader : kUsualRank) - 1];
+  const Int usual_ns =
+      std::max(lengths_ns[std::min<size_t>(lengths_ns.size(), is_loader ? kUsualRankOfLoader : kUsualRank) - 1],
+               longest_repeated_ns(slice, kind));
   // Compilers vary too much for any of their times to be an outlier.
   const Int most_ns = kind == GapKind::kCompiling ? kForever : kTimesUsual * std::min(usual_ns, kForever / kTimesUsual);
   Int counted_from_ns = kUnknown;

@@ -1,6 +1,8 @@
 // The part that findings about long stretches of host time share.
 #pragma once
 
+#include <tuple>
+
 #include "advice/timeline/detector.h"
 #include "analysis/stalls/host_gaps.h"
 
@@ -19,7 +21,12 @@ class LongGaps {
   bool locate(const Setting& setting, Finding& finding) const;
 
  private:
+  // The longest gap that is about as long as an earlier one before the same call.
+  Int longest_repeated_ns(const Slice& slice, GapKind kind);
+
   HostGaps gaps_;
+  std::map<std::tuple<Int, StringId, StringId>, Int> longest_ns_;  // by process, call and kernel
+  Int repeated_ns_ = 0;
 };
 
 // A finding needs a cause that recurs, but a stall that takes much of the run must not pass in silence.
