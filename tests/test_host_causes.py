@@ -211,3 +211,34 @@ def test_a_rare_job_counts_in_full_if_it_comes_again_with_the_same_length(tmp_pa
         program.host({30: 300, 40: second_ms}.get(index, 3) * MS)
 
     assert run(tmp_path, step).explain()["findings"][0]["share"] == pytest.approx(share, abs=0.1)
+
+
+def test_launches_between_the_reads_of_a_loop_are_not_offered_to_a_graph(tmp_path):
+    def step(program, *_):
+        forward(program)
+        for _ in range(20):
+            for kernel in range(8):
+                program.host(40 * US)
+                program.launch(ELEMENTWISE.format(f"op{kernel}"), 2 * US, blocks=1)
+            program.host(40 * US)
+            program.copy(4, up=False)
+            program.host(40 * US)
+            program.sync(7)
+
+    found = ids(run(tmp_path, step).explain())
+    assert found[0] == "host-sync" and "launch-bound" not in found
+
+
+def test_a_loop_of_few_kernels_is_found_after_an_autotuners_many(tmp_path):
+    program = Program(tmp_path / "tuned.wsp")
+    for _ in range(100):
+        program.launch("candidate", 400 * US)
+        program.launch("other_candidate", 400 * US)
+        program.launch("stream_executor::gpu::(anonymous namespace)::DelayKernel(int)", 10 * US)
+    for _ in range(12):
+        program.launch("product", 400 * US)
+        program.host(80 * MS)
+        program.call("cuModuleLoadData", program.now + MS)
+        program.launch("scale", 20 * US)
+    first = program.explain()["findings"][0]
+    assert (first["id"], first["share"] > 0.9) == ("recompilation", True)

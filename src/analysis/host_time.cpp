@@ -42,6 +42,7 @@ std::vector<HostTime> HostTally::by_line(CodePlaces& places) const {
     if (function_ns <= most_inside_ns[index]) continue;
     most_inside_ns[index] = function_ns;
     line.place.innermost = place.innermost;
+    line.place.called = place.called;
   }
   std::stable_sort(lines.begin(), lines.end(), [](const auto& a, const auto& b) { return a.total_ns > b.total_ns; });
   return lines;

@@ -22,6 +22,8 @@ constexpr size_t kMostLoads = size_t{1} << 20;
 constexpr size_t kFewestTokens = 4096;
 // Work that starts this soon after other work ended was queued behind it.
 constexpr Int kQueueGapNs = 5 * kMicrosecond;
+// What follows an autotuner is the program's loop, and not its end, from this many events and this part of that time.
+constexpr Int kFewestAfterTuning = 16, kLeastPartAfterTuning = 4;
 
 class StepFinder {
  public:
@@ -114,7 +116,20 @@ class StepFinder {
     return ranges_->is_certain() ? in_steps > 0 : 2 * in_steps >= events;
   }
 
+  // An autotuner's trials repeat too, and can outnumber a loop of few kernels that runs for long after them.
+  static void pass_autotuning(Track& track) {
+    std::vector<TrackEvent>& head = track.head;
+    const auto after = std::find_if(head.rbegin(), head.rend(), [](auto& event) { return event.is_autotuning; }).base();
+    const auto later = head.end() - after;
+    if (later < kFewestAfterTuning || later >= after - head.begin() ||
+        head.back().end_ns - after->start_ns < (after[-1].end_ns - head[0].start_ns) / kLeastPartAfterTuning)
+      return;
+    for (auto event = head.begin(); event != after; ++event) track.cutter.add(*event, std::optional<StepPattern>());
+    head.erase(head.begin(), after);
+  }
+
   void seek_pattern(Track& track) const {
+    pass_autotuning(track);
     std::vector<Token> tokens(track.head.size());
     std::transform(track.head.begin(), track.head.end(), tokens.begin(), [](const auto& event) { return event.token; });
     track.pattern = find_pattern(tokens, classes_);

@@ -13,6 +13,8 @@ constexpr Int kRealWaitNs = 10 * kMicrosecond;
 constexpr Int kNotableBlockedPart = 4;
 // Between two nodes of a graph, on the GPU.
 constexpr Int kGraphNodeGapNs = 300;
+// A step may read a handful of values, each with a copy and a sync, which no loop made.
+constexpr Int kFewestWaitsInLoop = 16;
 // Enough for the timeline to show a row of launches.
 constexpr Index kLaunchesShown = 20;
 
@@ -51,6 +53,7 @@ class LaunchBound : public Detector {
     // Once the model is a graph, the launches around it are what is left to capture.
     const bool decodes =
         graphs == 0 && costs_.has(trait::kAttends) && costs_.has(trait::kChooses) && !costs_.has(trait::kLearns);
+    follow_loops(slice);
     Waits waits;
     for (Index first = 0, index = 1; index <= calls; ++index) {
       const HostCall& last = slice.calls[index - 1];
@@ -60,10 +63,6 @@ class LaunchBound : public Detector {
       const auto [from, to] = decodes ? model_in(slice, first, index) : std::pair(first, index);
       study_burst(slice, from, to, plan);
       first = index;
-    }
-    for (const CallSpan loop : inner_loops(slice, costs_)) {
-      in_loops_ += std::count_if(slice.calls.begin() + loop.first, slice.calls.begin() + loop.last + 1,
-                                 [&](const HostCall& call) { return is_starved(slice, call); });
     }
     return sites_.count() > before;
   }
@@ -146,6 +145,19 @@ class LaunchBound : public Detector {
     return {first, end};
   }
 
+  // No graph can hold a loop that reads a value in each round, however short the waits. That is host-sync's.
+  void follow_loops(const Slice& slice) {
+    is_between_reads_.assign(slice.calls.size(), false);
+    for (const CallSpan loop : inner_loops(slice, costs_)) {
+      const auto first = slice.calls.begin() + loop.first, end = slice.calls.begin() + loop.last + 1;
+      if (std::count_if(first, end, [](const HostCall& call) { return call.blocks(); }) >= kFewestWaitsInLoop) {
+        std::fill(is_between_reads_.begin() + loop.first, is_between_reads_.begin() + loop.last + 1, true);
+      } else {
+        in_loops_ += std::count_if(first, end, [&](const HostCall& call) { return is_starved(slice, call); });
+      }
+    }
+  }
+
   void study_burst(const Slice& slice, Index first, Index end, Plan& plan) {
     const auto starves = [&](const HostCall& call) { return is_starved(slice, call); };
     if (std::count_if(slice.calls.begin() + first, slice.calls.begin() + end, starves) < kFewestStarved) return;
@@ -153,6 +165,7 @@ class LaunchBound : public Detector {
     // The first call stands for the graph's launch.
     for (Index index = first + 1; index < end; ++index) {
       const HostCall& call = slice.calls[index];
+      if (is_between_reads_[index]) continue;
       Plan::Call& planned = plan.call(index);
       const Int gap_ns = std::exchange(planned.gap_ns, 0);
       if (call.work == kNoIndex || call.blocks() || call.kind == ApiClass::kGraphLaunch) continue;
@@ -169,6 +182,7 @@ class LaunchBound : public Detector {
   }
 
   const WorkCosts& costs_;
+  std::vector<bool> is_between_reads_;  // by call
   Sites sites_;
   Int kernel_ns_ = 0, call_ns_ = 0, graph_launches_ = 0, in_loops_ = 0;
 };

@@ -104,6 +104,7 @@ void pass_on_caveats(std::vector<Finding>& findings) {
   for (auto later = findings.begin(); later != findings.end(); ++later) {
     if (later->caveat.empty() || later->share < kNotableIdleShare) continue;
     for (auto larger = findings.begin(); larger != later; ++larger) {
+      if (later->overlaps == larger->id && !later->sets_pace) continue;
       larger->fix += " " + later->caveat;
       if (later->sets_pace) credit_no_more_than(*later, *larger);
     }
