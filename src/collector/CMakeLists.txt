@@ -6,6 +6,10 @@ if(WARPSIGHT_HAS_COUNTERS)
   set(left_out no_counters.cpp)
 endif()
 warpsight_module(collector USES cubin format nvidia EXCLUDE entry.cpp ${left_out})
+set(compilers ${CMAKE_CURRENT_SOURCE_DIR}/compilers)
+set_source_files_properties(compilers/compiler_hooks.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPSIGHT_COMPILERS_FOLDER="${compilers}"
+  OBJECT_DEPENDS "${compilers}/hooks.py;${compilers}/origins.py")
 
 # It lives inside other people's processes: it exports its entry points and nothing else, and is never unloaded.
 add_library(warpsight_collector MODULE entry.cpp)

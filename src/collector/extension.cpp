@@ -1,5 +1,6 @@
 #include "collector/extension.h"
 
+#include "collector/compilers/compiler_hooks.h"
 #include "collector/counters/cold_launches.h"
 #include "collector/counters/counting.h"
 #include "collector/counters/gpu_metrics.h"
@@ -26,6 +27,7 @@ Extensions make_extensions(Session& session) {
       make_event_waits,
       make_standing_order,
       make_garbage_collections,
+      make_compiler_hooks,
       make_failed_requests,
       make_counting,
       make_cold_launches,

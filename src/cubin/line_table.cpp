@@ -20,9 +20,9 @@ enum Standard : std::uint8_t {
 enum Extended : std::uint8_t { kEndSequence = 1, kSetAddress = 2, kInlinedAt = 0x90 };
 
 bool is_library(const std::string& path) {
-  constexpr const char* kPatterns[] = {"*/targets/*/include/*",   "*/bin/../include/*",   "*/cuda/include/*",
-                                       "*/cuda-[0-9]*/include/*", "*/nvidia/*/include/*", "/usr/include/*",
-                                       "*/triton/language/*"};
+  constexpr const char* kPatterns[] = {"*/targets/*/include/*",   "*/bin/../include/*",         "*/cuda/include/*",
+                                       "*/cuda-[0-9]*/include/*", "*/nvidia/*/include/*",       "/usr/include/*",
+                                       "*/triton/language/*",     "*/torch/_inductor/runtime/*"};
   return std::ranges::any_of(kPatterns, [&](const char* pattern) { return fnmatch(pattern, path.c_str(), 0) == 0; });
 }
 

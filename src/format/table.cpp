@@ -1,6 +1,7 @@
 #include "format/table.h"
 
 #include "format/batch_rows.h"
+#include "format/compiler_rows.h"
 #include "format/context_rows.h"
 #include "format/gpu_rows.h"
 #include "format/host_rows.h"
@@ -59,6 +60,9 @@ const std::vector<const TableSpec*>& all_tables() {
       &Sass::table(),
       &SourceLine::table(),
       &KernelBuild::table(),
+      &VariantRow::table(),
+      &OriginRow::table(),
+      &GraphBreak::table(),
   };
   // clang-format on
   return tables;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/units.h"
+#include "format/compiler_rows.h"
 #include "format/masking.h"
 #include "format/provisional.h"
 
@@ -238,7 +239,7 @@ void Writer::seal_rows(const Buffer& buffer, std::span<const std::uint32_t> rows
   const bool names_threads =
       (&table == &Thread::table() || &table == &Stream::table()) && ++thread_chunks_ <= kMostThreadChunks;
   seal_chunk(header, table.kind == TableKind::kDictionary || &table == &Property::table() ||
-                         &table == &Device::table() || names_threads);
+                         &table == &Device::table() || names_threads || is_of_compilers(table));
 }
 
 void Writer::seal_chunk(ChunkHeader header, bool is_definition) {

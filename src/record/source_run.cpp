@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "format/compiler_rows.h"
 #include "format/row_copier.h"
 #include "format/source_rows.h"
 #include "trace/trace.h"
@@ -19,8 +20,8 @@ void append_samples(const Trace& samples, const std::string& path) {
       writer, [&](StringId id) -> std::string_view { return samples.string(id); },
       [&](const TableSpec& table) { return std::span<const Int>(reader.dictionary(table)); });
   std::vector<Int> cells;
-  for (const TableSpec* table :
-       {&PcSample::table(), &Instruction::table(), &SourceLine::table(), &KernelBuild::table(), &Sass::table()}) {
+  for (const TableSpec* table : {&PcSample::table(), &Instruction::table(), &SourceLine::table(), &KernelBuild::table(),
+                                 &Sass::table(), &OriginRow::table()}) {
     for (const TableChunk& chunk : reader.chunks(*table)) {
       reader.decode(chunk, *table, cells);
       for (size_t at = 0; at < cells.size(); at += table->width()) copier.add(*table, &cells[at]);

@@ -12,7 +12,8 @@ namespace warpsight {
 namespace {
 
 bool is_triton(const KernelProfile& kernel) {
-  return kernel.facts.has(trait::kTriton) || std::ranges::any_of(kernel.source.lines, [](const LineRow& row) {
+  return kernel.facts.has(trait::kTriton) || kernel.variant.is_known() ||
+         std::ranges::any_of(kernel.source.lines, [](const LineRow& row) {
            return row.file.ends_with(".py") && contains(row.text.value_or(""), "tl.load(");
          });
 }
@@ -31,10 +32,18 @@ void address_caller(Finding& finding, const KernelProfile& kernel) {
   std::erase_if(finding.figures, [](const auto& figure) { return figure.first == kExpectedSaving; });
 }
 
+// Nobody edits generated code.
+void point_at_origin(Finding& finding, const Origins& origins) {
+  const std::vector<const OriginLine*> of_line = origins.of(finding.file, finding.line);
+  if (const OriginLine* origin = of_line.empty() ? origins.main() : of_line.front())
+    std::tie(finding.file, finding.line) = std::tie(origin->file, origin->line);
+}
+
 void complete(Finding& finding, const KernelProfile& kernel, const KernelTest& test) {
   finding.kernel = kernel.name;
   if (!test.triton_fix.empty() && is_triton(kernel)) finding.fix = test.triton_fix;
   if (is_borrowed(kernel)) address_caller(finding, kernel);
+  point_at_origin(finding, kernel.origins);
   finding.recoverable_ns = as_int(finding.kernel_saving * as_real(kernel.times.total_ns));
   if (measured(finding.kernel_saving)) finding.figures.emplace_back("saving_fraction", finding.kernel_saving);
   std::erase_if(finding.figures, [](const auto& figure) { return !measured(figure.second); });

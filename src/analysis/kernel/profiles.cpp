@@ -69,6 +69,7 @@ KernelProfiles profile_kernels(const Trace& trace, const Filters& filters, const
 
   SampledCode code(trace, options.source_folders, options.may_disassemble);
   const KernelClasses classes(trace.reader());
+  const CompiledKernels compiled(trace);
   KernelProfiles profiles;
   profiles.kernels.reserve(groups.size());
   bool used_peaks = false;
@@ -77,6 +78,8 @@ KernelProfiles profile_kernels(const Trace& trace, const Filters& filters, const
     used_peaks |= peaks != nullptr;
     KernelProfile& kernel =
         profiles.kernels.emplace_back(profile_of(trace, *group, classes.facts_of(group->name), code, peaks));
+    kernel.variant = compiled.variant_of(group->name, kernel.shape);
+    kernel.origins = compiled.origins_of(group->name, kernel.source);
     kernel.is_communication = classes.is_communication(group->name);
     kernel.limiter = limiter_of(kernel);
   }

@@ -1,6 +1,7 @@
 // Everything that a trace says about each kernel: its times, launch, counters, limiter and source.
 #pragma once
 
+#include "analysis/kernel/compiled_kernels.h"
 #include "analysis/kernel/memory_workload.h"
 #include "analysis/kernel/roofline.h"
 #include "analysis/kernel/speed_of_light.h"
@@ -61,6 +62,8 @@ struct KernelProfile {
   Occupancy occupancy;
   WarpActivity warps;
   SourceProfile source;
+  Variant variant;
+  Origins origins;
   std::string source_command;  // records its lines
   bool is_communication = false;
 

@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "collector/guard.h"
 #include "collector/session.h"
-#include "collector/stacks/python.h"
+#include "collector/stacks/interpreter.h"
 
 namespace warpsight {
 namespace {
@@ -11,36 +11,7 @@ namespace {
 // The young generations are collected many times in a step, in microseconds.
 constexpr Int kShortestNs = kMillisecond;
 
-// PyMethodDef and the functions below are in Python's stable ABI.
-using Object = void*;
-struct Method {
-  const char* name;
-  Object (*function)(Object self, Object arguments);
-  int flags;
-  const char* doc;
-};
-constexpr int kTakesTuple = 1;
-
-struct Interpreter {
-  int (*is_initialized)() = nullptr;
-  int (*call_soon)(int (*)(void*), void*) = nullptr;
-  Object (*import)(const char*) = nullptr;
-  Object (*attribute)(Object, const char*) = nullptr;
-  Object (*make_function)(Method*, Object, Object) = nullptr;
-  int (*append)(Object, Object) = nullptr;
-  int (*parse)(Object, const char*, ...) = nullptr;
-  Object (*build)(const char*, ...) = nullptr;
-  void (*release)(Object) = nullptr;
-  void (*clear_error)() = nullptr;
-
-  bool bind() {
-    return Python::bind("Py_IsInitialized", is_initialized) && Python::bind("Py_AddPendingCall", call_soon) &&
-           Python::bind("PyImport_ImportModule", import) && Python::bind("PyObject_GetAttrString", attribute) &&
-           Python::bind("PyCFunction_NewEx", make_function) && Python::bind("PyList_Append", append) &&
-           Python::bind("PyArg_ParseTuple", parse) && Python::bind("Py_BuildValue", build) &&
-           Python::bind("Py_DecRef", release) && Python::bind("PyErr_Clear", clear_error);
-  }
-};
+using Object = Interpreter::Object;
 
 Interpreter python;
 // A forked child has its parent's entry.
@@ -71,7 +42,7 @@ Object on_collection(Object /*self*/, Object arguments) {
 
 // On Python's main thread, between two of its instructions.
 int list_callback(void* /*unused*/) {
-  static Method method{"warpsight_times_collection", on_collection, kTakesTuple, nullptr};
+  static Interpreter::Method method{"warpsight_times_collection", on_collection};
   Object module = python.import("gc");
   Object callbacks = module == nullptr ? nullptr : python.attribute(module, "callbacks");
   Object function = callbacks == nullptr ? nullptr : python.make_function(&method, nullptr, nullptr);

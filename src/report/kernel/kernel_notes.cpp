@@ -101,6 +101,8 @@ std::vector<std::string> kernel_notes(const KernelProfile& kernel) {
   for (std::string note : {use_note(kernel), uneven_launches(kernel), time_gap(kernel.times)}) {
     if (!note.empty()) notes.push_back(std::move(note));
   }
+  if (!kernel.origins.lines.empty() && kernel.origins.generated_file.empty())
+    notes.emplace_back("Several compiled graphs have a kernel of this name, and the lines are those of all of them.");
   if (source.is_debug_build == true)
     notes.emplace_back("It was built with -G, so this is not the code of a release build.");
   if (source.has_line_info == false && kernel.library.empty())

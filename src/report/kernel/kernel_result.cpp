@@ -62,6 +62,43 @@ const Record<Finding>& finding_record() {
   return record;
 }
 
+const Variant* variant_of(const KernelProfile& kernel) { return kernel.variant.is_known() ? &kernel.variant : nullptr; }
+
+const Record<Variant>& variant_record() {
+  using Tile = std::optional<std::vector<Int>>;
+  static const auto record =
+      Record<Variant>("Variant", "One build of a Triton kernel.")
+          .key("label", &Variant::label, "Its constants, warps and stages, in one line.")
+          .key(
+              "constants", [](auto& it) { return ByName<std::string>(it.constants.begin(), it.constants.end()); },
+              "Its constexpr values as text. Where several builds fit the launch, their values are joined by \" or \".")
+          .key("num_warps", &Variant::warps, "The warps of a program.")
+          .nullable("num_stages", &Variant::stages, "The stages of its pipeline.")
+          .key(
+              "dot_tile",
+              [](auto& it) {
+                return known(it.tile.rows) ? Tile({it.tile.rows, it.tile.columns, it.tile.depth}) : std::nullopt;
+              },
+              "The rows, columns and depth of its first tl.dot.");
+  return record;
+}
+
+const Record<OriginLine>& origin_record() {
+  static const auto record =
+      Record<OriginLine>("KernelOrigin", "A line of the program that a kernel of torch.compile computes.")
+          .key("file", &OriginLine::file, "The program's file.")
+          .key("line", &OriginLine::line, "Its line.", Unit::kId)
+          .nullable("function", &OriginLine::function, "The function that holds it.")
+          .nullable("module", &OriginLine::module,
+                    "The module that ran it; * stands for the numbers of several layers.")
+          .nullable("text", &OriginLine::text, "The line itself.")
+          .key("is_backward", &OriginLine::is_backward, "Whether the kernel belongs to the backward pass.")
+          .nullable("share", &OriginLine::share, "Its share of the kernel's stall samples.", Unit::kFraction)
+          .key("generated_lines", &OriginLine::generated_lines,
+               "The lines of the generated code that may come from it, in a sampled kernel with several origins.");
+  return record;
+}
+
 const Record<KernelProfile>& identity_keys() {
   static const auto record =
       Record<KernelProfile>()
@@ -90,6 +127,11 @@ const Record<KernelProfile>& section_keys() {
   static const auto record =
       Record<KernelProfile>()
           .key("notes", kernel_notes, "What to know before trusting its figures.")
+          .object("variant", variant_record(), variant_of, "Null where the trace does not say how Triton built it.")
+          .list(
+              "origins", origin_record(), [](auto& it) { return it.origins.lines; },
+              "Empty unless torch.compile made it.")
+          .in_short(InShort::kFirstRow)
           .object("time", times_record(), &KernelProfile::times, "The time of a launch.")
           .in_short(InShort::kFirstRow)
           .object("launch", launch_record(), std::identity(), "The shape of a launch.")

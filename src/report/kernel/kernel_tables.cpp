@@ -43,6 +43,32 @@ const char* outcome_of(const KernelProfile& trial, const JudgedKernels& trials) 
   return as_real(trial.times.typical_ns()) < kClearlyFaster * chosen_ns ? "faster, yet not chosen" : "";
 }
 
+// "block.py:8-10", with the lines that are in the file of its main one.
+std::string origin_span(const Origins& origins) {
+  const OriginLine* main = origins.main();
+  if (main == nullptr) return {};
+  std::vector<std::pair<Int, Int>> runs;
+  bool has_others = false;
+  for (const OriginLine& origin : origins.lines) {
+    has_others |= origin.file != main->file;
+    if (origin.file != main->file) continue;
+    if (runs.empty() || runs.back().second != origin.line - 1) runs.emplace_back(origin.line, origin.line);
+    runs.back().second = origin.line;
+  }
+  Lines parts;
+  for (const auto& [first, last] : runs)
+    parts.push_back(first == last ? text("{}", first) : text("{}-{}", first, last));
+  return text("{}:{}{}", file_name(main->file), join(parts, ","), has_others ? " and other files" : "");
+}
+
+// A generated kernel's name is long and says little, so its lines come first, where no narrow screen cuts them.
+std::string row_name(const KernelProfile& kernel, bool has_other_shapes) {
+  const std::string name = has_other_shapes ? kernel_heading(kernel) : short_name(kernel.name);
+  if (const OriginLine* main = kernel.origins.main())
+    return text("{}{} {}", origin_span(kernel.origins), main->is_backward ? " backward" : "", name);
+  return has_other_shapes && kernel.variant.is_known() ? text("{} {}", name, kernel.variant.label()) : name;
+}
+
 }  // namespace
 
 std::string kernel_heading(const KernelProfile& kernel) {
@@ -74,7 +100,9 @@ Table kernel_table(const JudgedKernels& kernels) {
                           {"problems", ""},
                           {"is_trial", ""},
                           {"is_chosen", ""},
-                          {"", "Name"}});
+                          {"", "Name"},
+                          {"variant", ""},
+                          {"origin", ""}});
   table.shown = 20;
   table.when_empty = "The trace has no kernels.";
   Int all_ns = kUnknown;
@@ -109,7 +137,9 @@ Table kernel_table(const JudgedKernels& kernels) {
              words(join(kernel.use.problems, "; ")),
              kernel.use.is_trial,
              kernel.use.is_chosen,
-             shapes[kernel.name] > 1 ? kernel_heading(kernel) : short_name(kernel.name)});
+             row_name(kernel, shapes[kernel.name] > 1),
+             words(kernel.variant.label()),
+             words(origin_span(kernel.origins))});
   }
   return table;
 }
@@ -153,7 +183,8 @@ Table trial_table(const JudgedKernels& kernels) {
     const Footprint& block = kernel.occupancy.footprint;
     table.rows.push_back({kernel.times.calls, kernel.times.typical_ns(), words(grid_of(kernel.shape)),
                           as_int(std::ceil(as_real(block.threads) / kWarpThreads)), block.registers, block.shared_bytes,
-                          outcome_of(kernel, kernels), short_name(kernel.name)});
+                          outcome_of(kernel, kernels),
+                          std::string(trim(text("{} {}", short_name(kernel.name), kernel.variant.label())))});
   }
   return table;
 }
@@ -186,6 +217,10 @@ Table kernel_finding_table(const JudgedKernels& kernels) {
     std::vector<std::string> where = {finding->file.empty() ? kernel_heading(*kernel) : finding->where};
     for (const LineRow& row : kernel->source.lines) {
       if (row.line == finding->line && row.file == finding->file) where.emplace_back(trim(show_code(row)));
+    }
+    for (const OriginLine& origin : kernel->origins.lines) {
+      if (origin.line == finding->line && origin.file == finding->file && !origin.text.empty())
+        where.push_back(origin.text);
     }
     const double expected = expected_saving(*finding);
     std::string gain = !is_bounded ? "unknown"
@@ -228,15 +263,16 @@ Table line_table(const JudgedKernels& kernels) {
                           {"", "Mostly"},
                           {"", "Line"},
                           {"text", ""},
-                          {"", "Code"}});
+                          {"", "Code"},
+                          {"origin", ""}});
   for (const JudgedKernel* kernel : kernels) {
     const SourceProfile& source = kernel->profile->source;
     for (const LineRow& row : source.lines) {
       add_row(table, *kernel->profile,
               {row.file, row.line, row.instructions, row.samples, row.awaited, share_cell(row.samples, source),
                share_cell(row.awaited, source), show_shares(row.stalls, SIZE_MAX),
-               row.stalls.empty() ? "" : row.stalls[0].name, text("{}:{}", file_name(row.file), row.line),
-               row.text ? Value(*row.text) : Value(), show_code(row)});
+               row.stalls.empty() ? "" : row.stalls[0].name, show_place(*kernel->profile, row),
+               row.text ? Value(*row.text) : Value(), show_code(row), words(show_origins(*kernel->profile, row))});
     }
   }
   return table;

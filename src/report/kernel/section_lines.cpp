@@ -47,6 +47,26 @@ std::string flop_rate(double value) {
 }
 double if_any(double value) { return value > 0 ? value : kUnmeasured; }
 
+Lines variant_lines(const KernelProfile& kernel) {
+  return kernel.variant.is_known() ? Lines{kernel.variant.label()} : Lines();
+}
+
+Lines origin_lines(const KernelProfile& kernel) {
+  constexpr size_t kMostShown = 8;
+  std::vector<OriginLine> origins = kernel.origins.lines;
+  const size_t left_out = origins.size() - std::min(origins.size(), kMostShown);
+  if (left_out > 0) std::ranges::stable_sort(origins, std::greater(), [](auto& it) { return first_of({it.share, 0}); });
+  origins.resize(origins.size() - left_out);
+  Lines lines;
+  for (const OriginLine& origin : origins) {
+    lines.push_back(text("{}{} in {}{}{}{}", measured(origin.share) ? text("{:>4}  ", percent(origin.share)) : "",
+                         origin.place(), origin.module.empty() ? origin.function : origin.module,
+                         origin.is_backward ? ", backward" : "", origin.text.empty() ? "" : "  ", origin.text));
+  }
+  if (left_out > 0) lines.push_back(text("and {} more, which the JSON lists", left_out));
+  return lines;
+}
+
 Lines time_lines(const KernelProfile& kernel) {
   const KernelTimes& times = kernel.times;
   Lines lines;
@@ -293,8 +313,8 @@ Lines source_lines(const KernelProfile& kernel) {
   Lines lines;
   for (const LineRow* row : source.hot_lines()) {
     if (!is_worth_a_row(row->samples, source, lines)) break;
-    lines.push_back(text("{:>4}  {}:{}  {}  [{}{}]", percent(as_real(row->samples) / as_real(source.samples)),
-                         file_name(row->file), row->line, trim(show_code(*row)), row->stalls.front().name,
+    lines.push_back(text("{:>4}  {}  {}  [{}{}]", percent(as_real(row->samples) / as_real(source.samples)),
+                         show_place(kernel, *row), trim(show_code(*row)), row->stalls.front().name,
                          awaited_line(*row, source)));
   }
   return lines;
@@ -324,7 +344,9 @@ double shown_load(const KernelProfile& kernel) {
 }
 
 const std::vector<SectionText>& section_texts() {
-  static const std::vector<SectionText> sections = {{"", "Time", time_lines},
+  static const std::vector<SectionText> sections = {{"", "Variant", variant_lines},
+                                                    {"", "From", origin_lines},
+                                                    {"", "Time", time_lines},
                                                     {"", "Limiter", limiter_lines},
                                                     {"speed-of-light", "Of peak", speed_of_light_lines},
                                                     {"roofline", "Roofline", roofline_lines},
@@ -356,6 +378,19 @@ std::string show_shares(const std::vector<Share>& shares, size_t most) {
 std::string show_problems(const KernelUse& use) {
   if (use.problems.empty()) return "inputs that were not recorded";
   return use.problems.size() == 1 ? use.problems[0] : text("{} and {} more", use.problems[0], use.problems.size() - 1);
+}
+
+std::string show_origins(const KernelProfile& kernel, const LineRow& row) {
+  Lines places;
+  for (const OriginLine* origin : kernel.origins.of(row.file, row.line)) places.push_back(origin->place());
+  return join(places, " or ");
+}
+
+std::string show_place(const KernelProfile& kernel, const LineRow& row) {
+  // The name of a generated file is a hash.
+  if (file_name(row.file) != kernel.origins.generated_file) return text("{}:{}", file_name(row.file), row.line);
+  const std::string origins = show_origins(kernel, row);
+  return text("{}{}generated line {}", origins, origins.empty() ? "" : ", ", row.line);
 }
 
 std::string show_code(const LineRow& row) {

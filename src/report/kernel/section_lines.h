@@ -25,6 +25,10 @@ std::string show_shares(const std::vector<Share>& shares, size_t most);
 // The first of its operators with its inputs, and how many others there are.
 std::string show_problems(const KernelUse& use);
 // A line of code on one line of a table.
+// The program's lines behind a line that torch.compile generated, as in "block.py:9"; empty for any other.
+std::string show_origins(const KernelProfile& kernel, const LineRow& row);
+// "gemm.cu:12", or "block.py:9, generated line 34".
+std::string show_place(const KernelProfile& kernel, const LineRow& row);
 std::string show_code(const LineRow& row);
 
 }  // namespace warpsight
