@@ -23,6 +23,7 @@
   RULE(pageable_copy) \
   RULE(host_work) \
   RULE(host_sync) \
+  RULE(dense_gradient) \
   RULE(unfused_optimizer) \
   RULE(launch_bound) \
   RULE(small_batch) \
@@ -31,7 +32,17 @@
   RULE(micro_batch_sync) \
   RULE(exposed_communication) \
   RULE(throttled) \
+  RULE(no_kv_cache) \
   RULE(padding_waste) \
+  RULE(unused_gradients) \
+  RULE(unused_logits) \
+  RULE(one_hot_product) \
+  RULE(broadcast_pairs) \
+  RULE(growing_tensor) \
+  RULE(full_sort) \
+  RULE(explicit_inverse) \
+  RULE(fft_size) \
+  RULE(deterministic_mode) \
   RULE(needless_recompute) \
   RULE(fp64_data) \
   RULE(unfused_attention) \
@@ -40,6 +51,12 @@
   RULE(misaligned_shapes) \
   RULE(fusion_candidates) \
   RULE(slow_operator) \
+  RULE(strided_addresses) \
+  RULE(atomic_per_item) \
+  RULE(shared_stride) \
+  RULE(widened_floats) \
+  RULE(untiled_loop) \
+  RULE(small_tiles) \
   RULE(uncoalesced_access) \
   RULE(repeated_loads) \
   RULE(shallow_pipeline) \

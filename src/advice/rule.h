@@ -1,4 +1,5 @@
-// What every finding is declared as. Each is one file under run/, timeline/, work/ or kernel/, with a line in rule.cpp.
+// What every finding is declared as. Each is one file under run/, timeline/, work/, code/ or kernel/, and a line in
+// rule.cpp.
 #pragma once
 
 #include <array>

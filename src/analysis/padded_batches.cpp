@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/operator_list.h"
 #include "format/batch_rows.h"
 #include "format/operator_rows.h"
-#include "model/operators.h"
 
 namespace warpsight {
 namespace {
@@ -16,15 +16,39 @@ constexpr size_t kMostShapes = 1024;
 constexpr Int kWidthMultiple = 8;
 // No recording has more, and their products then fit.
 constexpr Int kLargestSide = Int{1} << 22;
+// Tokens, a mask, labels and their like. More tensors in a row are several batches that are uploaded ahead.
+constexpr Int kMostTensorsInBatch = 6;
 
 bool is_sound(const BatchFill& row) {
   return row.height > 0 && row.height <= kLargestSide && row.width > 1 && row.width <= kLargestSide &&
          row.longest > 0 && row.longest <= row.width && row.filled > 0 && row.filled <= row.height * row.longest;
 }
 
-Padding padding_in(const BatchFill& row) {
+Padding padding_in(const BatchFill& row, Int batches) {
   const Int needed = std::min((row.longest + kWidthMultiple - 1) / kWidthMultiple * kWidthMultiple, row.width);
-  return {1, row.height, row.height * row.width, row.height * needed, row.filled, row.stack};
+  const Int sequences = batches * row.height;
+  return {batches, sequences, sequences * row.width, sequences * needed, batches * row.filled, row.stack};
+}
+
+// By their width, the most sequences that an embedding looks up at once.
+std::map<Int, Int> embedded_heights(const Trace& trace) {
+  std::map<Int, Int> heights;
+  for (const Operator& embedding : operators_named(trace, "aten::embedding")) {
+    const std::vector<Int>& tokens = sizes_at(embedding, 1);
+    if (tokens.size() == 2) heights[tokens[1]] = std::max(heights[tokens[1]], tokens[0]);
+  }
+  return heights;
+}
+
+// A data set that is uploaded whole stands for the batches that are cut from it on the GPU. Returns how many they are.
+Int cut_to_batch(BatchFill& row, const std::map<Int, Int>& heights) {
+  // A language model drops the last token of its input.
+  const auto found = heights.find(heights.contains(row.width) ? row.width : row.width - 1);
+  if (found == heights.end() || row.height / 2 < found->second) return 1;
+  const Int batches = row.height / found->second;
+  row.filled = std::max<Int>(row.filled / row.height, 1) * found->second;
+  row.height = found->second;
+  return batches;
 }
 
 }  // namespace
@@ -39,18 +63,29 @@ Padding& Padding::operator+=(const Padding& other) {
 
 PaddedBatches::PaddedBatches(const Trace& trace, Int process) {
   // Labels hide a prompt and token types mark a part, so a batch is as full as the fullest of its tensors.
-  std::map<Shape, BatchFill> fullest;
-  for (auto row = trace.scan<BatchFill>({}, process); row; ++row) {
-    const Shape shape{row->height, row->width};
+  struct Upload {
+    BatchFill fullest;
+    Int tensors = 0, batches = 1;
+  };
+  std::map<Shape, Upload> uploads;
+  const auto add = [&](const Shape& shape, const Upload& upload) -> const Padding& {
+    return by_shape_[shape] +=
+           padding_in(upload.fullest, std::max(upload.batches, 1 + (upload.tensors - 1) / kMostTensorsInBatch));
+  };
+  const std::map<Int, Int> heights = embedded_heights(trace);
+  for (auto scan = trace.scan<BatchFill>({}, process); scan; ++scan) {
+    BatchFill row = *scan;
     // One full row is a model's buffer, such as its positions.
-    if (row->height == 1 && row->filled == row->width) continue;
-    if (!is_sound(*row) || (fullest.size() >= kMostShapes && !fullest.contains(shape))) continue;
-    BatchFill& last = fullest.try_emplace(shape, *row).first->second;
-    if (last.batch != row->batch) by_shape_[shape] += padding_in(last);
-    if (last.batch != row->batch || row->filled > last.filled) last = *row;
+    if ((row.height == 1 && row.filled == row.width) || !is_sound(row)) continue;
+    const Int batches = cut_to_batch(row, heights);
+    const Shape shape{row.height, row.width};
+    if (uploads.size() >= kMostShapes && !uploads.contains(shape)) continue;
+    Upload& last = uploads.try_emplace(shape, Upload{row}).first->second;
+    if (last.fullest.batch != row.batch) add(shape, std::exchange(last, {row}));
+    last = {row.filled > last.fullest.filled ? row : last.fullest, last.tensors + 1, std::max(last.batches, batches)};
   }
-  for (const auto& [shape, last] : fullest) {
-    const Padding& padding = by_shape_[shape] += padding_in(last);
+  for (const auto& [shape, last] : uploads) {
+    const Padding& padding = add(shape, last);
     // A language model drops the last token of its input.
     for (const Int width : {shape.second, shape.second - 1}) {
       by_tokens_.try_emplace(shape.first * width, &padding);

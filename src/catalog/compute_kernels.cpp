@@ -124,6 +124,7 @@ constexpr ComputeFamily kFamilies[] = {
     {{}, "cuBLAS", "cublas*::* *cublas* *xmma*", kTraces},
     {kMatrixProduct, "cuSPARSE", "cusparse*::*mm* cusparse*::*mv*", kTraces},
     {{}, "cuSPARSE", "cusparse*::* *cusparse*", kTraces},
+    {kFourier, "cuFFT", "*bluestein*", kTraces, kAwkwardLength},
     {kFourier, "cuFFT", "regular_fft* vector_fft* prime_fft* dpradix[0-9]*::*", kTraces, kUsesFp64, "double"},
     {kFourier, "cuFFT", "regular_fft* vector_fft* prime_fft* spradix[0-9]*::*", kTraces},
 

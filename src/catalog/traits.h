@@ -29,8 +29,9 @@ inline constexpr Traits kChannelsFirst = 1 << 18;   // it has a form for channel
 inline constexpr Traits kSlowAttention = 1 << 19;   // fused, but by a back end that others beat on 16-bit values
 inline constexpr Traits kBoundByMemory = 1 << 20;   // a part of a product that uses each value about once
 inline constexpr Traits kUsesFp64 = 1 << 21;
-inline constexpr Traits kMixesFp64 = 1 << 22;    // and narrower values too
-inline constexpr Traits kFusedUpdate = 1 << 23;  // a whole optimizer in one pass
+inline constexpr Traits kMixesFp64 = 1 << 22;      // and narrower values too
+inline constexpr Traits kFusedUpdate = 1 << 23;    // a whole optimizer in one pass
+inline constexpr Traits kAwkwardLength = 1 << 14;  // an FFT whose length has a large prime factor
 
 // Of ranges.
 inline constexpr Traits kHoldsOperators = 1 << 12;  // recorded as an operator, though the program did not call it

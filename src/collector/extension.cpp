@@ -7,6 +7,7 @@
 #include "collector/detail/detail_switch.h"
 #include "collector/failed_requests.h"
 #include "collector/fault_hint.h"
+#include "collector/own_kernels.h"
 #include "collector/session.h"
 #include "collector/stacks/call_stacks.h"
 #include "collector/torch/torch_watch.h"
@@ -34,6 +35,7 @@ Extensions make_extensions(Session& session) {
       make_fault_hint,
       make_gpu_metrics,
       make_unseen_graphs,
+      make_own_kernels,
       // clang-format on
   };
   Extensions extensions;

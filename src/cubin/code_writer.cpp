@@ -25,8 +25,6 @@ bool CodeWriter::describe(Writer& writer, Int module, std::string_view cubin, co
   if (!function || image.architecture() < kVolta) return false;
   std::shared_ptr<const cubin::LineTable>& table = line_tables_[module];
   if (table == nullptr) table = std::make_shared<cubin::LineTable>(image);
-  // Only -G makes ptxas say which variable is in which register.
-  const bool debug = image.find_section(".nv_debug_info_reg_sass") != 0;
 
   const StringId name = writer.intern(demangle(symbol));
   std::map<const cubin::SourceFile*, std::set<Int>> lines;
@@ -46,7 +44,7 @@ bool CodeWriter::describe(Writer& writer, Int module, std::string_view cubin, co
   }
   writer.add(KernelBuild{.kernel = name,
                          .line_info = !lines.empty(),
-                         .debug = debug,
+                         .debug = image.is_debug_build(),
                          .module = module,
                          .architecture = image.architecture()});
   for (const auto& [file, with_code] : lines) add_excerpt(writer, *file, with_code);

@@ -31,13 +31,21 @@ std::string_view ElfImage::content(size_t section) const {
   return header.sh_type == SHT_NOBITS ? std::string_view() : slice(bytes_, header.sh_offset, header.sh_size);
 }
 
-std::optional<Function> ElfImage::find_function(std::string_view symbol) const {
+std::vector<std::pair<std::string_view, Function>> ElfImage::functions() const {
+  std::vector<std::pair<std::string_view, Function>> all;
   const std::string_view table = content(symbols_), names = content(sections_[symbols_].sh_link);
   for (size_t at = 0; at < table.size(); at += sizeof(Elf64_Sym)) {
     const auto entry = plain_at<Elf64_Sym>(table, at);
     if (ELF64_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF) continue;
-    if (string_at(names, entry.st_name) != symbol) continue;
-    return Function{{entry.st_shndx, entry.st_value}, slice(content(entry.st_shndx), entry.st_value, entry.st_size)};
+    const std::string_view code = slice(content(entry.st_shndx), entry.st_value, entry.st_size);
+    all.emplace_back(string_at(names, entry.st_name), Function{{entry.st_shndx, entry.st_value}, code});
+  }
+  return all;
+}
+
+std::optional<Function> ElfImage::find_function(std::string_view symbol) const {
+  for (const auto& [name, function] : functions()) {
+    if (name == symbol) return function;
   }
   return std::nullopt;
 }

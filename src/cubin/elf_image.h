@@ -35,6 +35,10 @@ class ElfImage {
   // 0 where there is none.
   size_t find_section(std::string_view name) const;
   std::string_view content(size_t section) const;
+  // Only -G makes ptxas say which variable is in which register.
+  bool is_debug_build() const { return find_section(".nv_debug_info_reg_sass") != 0; }
+  // With their symbols.
+  std::vector<std::pair<std::string_view, Function>> functions() const;
   std::optional<Function> find_function(std::string_view symbol) const;
   // Where each relocated field of a section points, by the field's offset.
   std::map<std::uint64_t, Place> relocations(size_t section) const;

@@ -1,6 +1,7 @@
 #include "format/table.h"
 
 #include "format/batch_rows.h"
+#include "format/code_rows.h"
 #include "format/compiler_rows.h"
 #include "format/context_rows.h"
 #include "format/gpu_rows.h"
@@ -55,6 +56,7 @@ const std::vector<const TableSpec*>& all_tables() {
       &PrivateSegment::table(),
       &Symbol::table(),
 
+      &CodeCount::table(),
       &PcSample::table(),
       &Instruction::table(),
       &Sass::table(),

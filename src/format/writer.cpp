@@ -57,6 +57,11 @@ Writer::Writer(Sink sink, size_t sort_rows) : sink_(std::move(sink)), sort_rows_
 
 StringId Writer::intern(std::string_view value) { return intern_in(strings_, value); }
 
+StringId Writer::find(std::string_view value) const {
+  const auto found = strings_.ids.find(value);
+  return found == strings_.ids.end() ? kUnknown : found->second;
+}
+
 StringId Writer::intern_briefly(std::string_view value) {
   return intern_in(allows_restarts_ ? brief_strings_ : strings_, value);
 }

@@ -24,6 +24,8 @@ class Writer {
   StringId intern(std::string_view value);
   // The same for a string that may differ each time, such as "step 1234". Its id is valid only until a restart.
   StringId intern_briefly(std::string_view value);
+  // The id that intern() gave, or unknown where it gave none or has forgotten it.
+  StringId find(std::string_view value) const;
 
   template <typename Row>
   void add(const Row& row) {

@@ -60,7 +60,8 @@ void complete(Finding& finding, const KernelProfile& kernel, const KernelTest& t
 
 bool yields(const KernelTest& test, const KernelProfile& kernel) {
   return std::ranges::any_of(all_rules(), [&](const Rule& other) {
-    return std::ranges::count(test.unless, other.id) > 0 && std::get<KernelTest>(other.test).holds(kernel);
+    const auto* nearer = std::get_if<KernelTest>(&other.test);
+    return nearer != nullptr && std::ranges::count(test.unless, other.id) > 0 && nearer->holds(kernel);
   });
 }
 

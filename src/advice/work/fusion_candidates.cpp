@@ -8,6 +8,10 @@ namespace {
 constexpr Int kFewestMapping = 3;
 // Kernels over the same tensor differ by this much in threads, as each takes one element or a vector of them.
 constexpr Int kSameSizeFactor = 8;
+// A longer row is several rounds of a loop, each of which stays a launch.
+constexpr size_t kLongestChain = 64;
+// A long chain has several inputs and results, so at least one part in this many of its traffic stays.
+constexpr Int kLeastKeptPart = 10;
 
 class FusionCandidates : public Detector {
  public:
@@ -68,6 +72,7 @@ class FusionCandidates : public Detector {
   // A compiler carries a row's mean or a broadcast factor along, so between its kernels sizes may differ.
   bool continues(const Slice& slice, const Chain& chain, Index index) const {
     const GpuWork& next = slice.work[index];
+    if (chain.kernels.size() >= kLongestChain) return false;
     if (next.call != kNoIndex && slice.calls[next.call].gap != GapKind::kDispatch) return false;
     return !known(chain.size) || is_compilable(costs_[index]) ||
            (next.size <= kSameSizeFactor * chain.size && chain.size <= kSameSizeFactor * next.size);
@@ -88,13 +93,15 @@ class FusionCandidates : public Detector {
     if (mapping_in(slice, chain) < kFewestMapping) return;
     const auto time_of = [&](Index index) { return slice.work[index].duration_ns(); };
     const Index longest = std::ranges::max(chain.kernels, {}, time_of);
-    Int total_ns = 0;
+    Int total_ns = 0, kept_ns = 0;
     for (const Index index : chain.kernels) {
       accumulate(total_ns, time_of(index));
       if (index == longest) continue;
       plan.work(index).duration_ns = costs_[index].kernel->mapped_arrays() == 2 ? time_of(index) / 3 : 0;
+      accumulate(kept_ns, plan.work(index).duration_ns);
       drop_launch(slice, index, plan);
     }
+    plan.work(longest).duration_ns = std::max(plan.work(longest).duration_ns, total_ns / kLeastKeptPart - kept_ns);
     kernels_ += std::ssize(chain.kernels);
     sites_.add_work(slice, chain.kernels.front(), total_ns, slice.work[chain.kernels.back()].end_ns);
   }

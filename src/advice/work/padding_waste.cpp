@@ -23,10 +23,10 @@ class PaddingWaste : public Rework {
     const bool cuts = is_cut_to_longest(seen_);
     const auto mean = [&](Int cells) { return show_count(cells / seen_.sequences); };
     finding.evidence = text(
-        "In the {} batches that were looked at, {} of the tokens are padding. On average a sequence has {} tokens, the "
+        "In the batches that were looked at, {} of the tokens are padding. On average a sequence has {} tokens, the "
         "longest of its batch {}, and it is padded to {}.",
-        show_count(seen_.batches), show_percent(1 - quotient(seen_.filled, seen_.cells)), mean(seen_.filled),
-        mean(seen_.cells_to_longest), mean(seen_.cells));
+        show_percent(1 - quotient(seen_.filled, seen_.cells)), mean(seen_.filled), mean(seen_.cells_to_longest),
+        mean(seen_.cells));
     finding.fix = cuts ? "Pad each batch only to its longest sequence, where the batch is made: give the tokenizer "
                          "`padding=\"longest\", pad_to_multiple_of=8`, or use `pad_sequence` in the collate function."
                        : "Put sequences of like length into a batch: sort the inputs by length, or for training use a "

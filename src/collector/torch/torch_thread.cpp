@@ -105,6 +105,16 @@ void TorchThread::start_operator(const TorchRecord* record) {
   open_.push_back(op);
 }
 
+void TorchThread::look_for_upload(const TorchRecord* record) {
+  const TorchLibrary& torch = process_.library;
+  const std::lock_guard lock(mutex_);
+  std::optional<BatchFill> fill = batches_.meet(torch, record, torch.name(record));
+  if (!fill) return;
+  fill->start_ns = fill->end_ns = wall_clock_ns();
+  fill->stack = process_.stacks.this_thread().capture();
+  rows_.fills.push_back(*fill);
+}
+
 void TorchThread::add_row(size_t index, Int end_ns, bool unfinished) {
   const Open& op = open_[index];
   const bool is_last = index + 1 == open_.size();

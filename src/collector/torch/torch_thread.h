@@ -28,6 +28,8 @@ class TorchThread {
 
   void start_operator(const TorchRecord* record);
   void end_operator(const TorchRecord* record);
+  // In place of both, for an operator that is not recorded.
+  void look_for_upload(const TorchRecord* record);
   void start_cuda_call(std::uint32_t correlation);
   void end_cuda_call();
   void add_memory(TorchMemory row);

@@ -12,9 +12,16 @@
 #include "collector/torch/level_log.h"
 #include "collector/torch/torch_thread.h"
 #include "collector/torch/variable_watch.h"
+#include "format/api_names.h"
 
 namespace warpsight {
 namespace {
+
+// Batches are often uploaded before the loop, and so outside the detail. After a copy or an allocation, this many
+// operators are looked at for them, or those until the next kernel.
+constexpr Int kOperatorsAfterCopy = 4096;
+// In a process, so that a program which only copies is not slowed for good.
+constexpr Int kMostLookedAt = 100'000;
 
 class TorchWatch;
 // PyTorch's callbacks carry no pointer of ours.
@@ -29,7 +36,10 @@ class TorchWatch : public Extension {
   void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) override {
     const CUpti_CallbackData* call = attached == this ? traced_call(session_, domain, id, data) : nullptr;
     if (call == nullptr) return;
-    if (only_in_ != nullptr && DetailSwitch::level_of_this_call() != DetailSwitch::Level::kFull) return;
+    if (only_in_ != nullptr && DetailSwitch::level_of_this_call() != DetailSwitch::Level::kFull) {
+      if (call->callbackSite == CUPTI_API_ENTER) await_uploads(api_verb(call->functionName));
+      return;
+    }
     const OwnTime::Span span(own_time());
     if (call->callbackSite == CUPTI_API_EXIT) {
       this_thread().end_cuda_call();
@@ -62,6 +72,18 @@ class TorchWatch : public Extension {
   OwnTime* own_time() const { return only_in_ == nullptr ? &stacks_.own_time : nullptr; }
   bool is_off() const { return stopped_ || (only_in_ != nullptr && !only_in_->is_on()); }
 
+  bool awaits_uploads() const { return !stopped_ && looked_at_ < looks_until_; }
+
+  void await_uploads(std::string_view verb) {
+    if (looked_at_ >= kMostLookedAt || !only_in_->is_watching() || !session_.window().is_open()) return;
+    if (launches_kernel(verb) || launches_graph(verb)) {
+      looks_until_ = 0;
+    } else if (verb.starts_with("Memcpy") || verb.starts_with("Malloc") || verb.starts_with("MemMap")) {
+      looks_until_ = looked_at_ + kOperatorsAfterCopy;
+      follow_operators();
+    }
+  }
+
   // PyTorch changes its list under a lock, and an operator keeps the callbacks that it began with, so any thread may
   // add or remove one while others run.
   void follow_operators() {
@@ -83,11 +105,17 @@ class TorchWatch : public Extension {
   static std::unique_ptr<TorchContext> on_operator_start(const TorchRecord* record) {
     with_watch([&](TorchWatch& watch) {
       const OwnTime::Span span(watch.own_time());
-      if (watch.session_.window().is_open() && !watch.is_off()) watch.this_thread().start_operator(record);
+      if (!watch.is_off()) {
+        watch.looks_until_ = 0;
+        if (watch.session_.window().is_open()) watch.this_thread().start_operator(record);
+      } else if (watch.awaits_uploads()) {
+        ++watch.looked_at_;
+        watch.this_thread().look_for_upload(record);
+      }
     });
     // Here, because the collector's own thread can't know that PyTorch is not being torn down.
     if (TorchWatch& watch = *attached;
-        watch.is_off() && (watch.session_.is_current() || watch.session_.is_in_place())) {
+        watch.is_off() && !watch.awaits_uploads() && (watch.session_.is_current() || watch.session_.is_in_place())) {
       if (const std::uint64_t handle = watch.operator_callback_.exchange(0))
         watch.process_->library.remove_callback(handle);
     }
@@ -175,6 +203,7 @@ class TorchWatch : public Extension {
   LevelLog levels_;
   std::optional<VariableWatch> variables_;
   std::atomic<std::uint64_t> operator_callback_ = 0;
+  std::atomic<Int> looked_at_ = 0, looks_until_ = 0;
   std::atomic<bool> stopped_ = false;
 };
 
