@@ -80,6 +80,8 @@ void write_function(const ElfImage& image, const Function& function, StringId na
     if (row.kind >= CodeKind::kGlobalLoad) {
       row.bytes = code[at].access_bytes();
       row.spread = addresses[at].spread;
+      // An array's stride in bytes, as CuPy and Numba pass it, is most often one element.
+      if (row.spread == Spread::kArgument && std::abs(addresses[at].step) < row.bytes) row.spread = Spread::kUnclear;
       if (row.spread == Spread::kFixed) row.step_bytes = std::abs(addresses[at].step);
     }
     CodeCount& kept = rows.try_emplace({row.loop, row.kind, row.bytes, row.spread, row.step_bytes}, row).first->second;

@@ -26,14 +26,14 @@ class DenseGradient : public Rework {
     finding.fix =
         "Make the tables with `nn.Embedding(..., sparse=True)`, and update them with SGD, Adagrad or SparseAdam. Plain "
         "SGD then gives the same results; momentum and weight decay no longer reach the rows that a step leaves out.";
-    const CodePlace lookup = setting.places.of(largest_.stack);
+    const CodePlace lookup = setting.places.of(lookup_stack_);
     if (lookup.source != nullptr) place_finding(setting.trace, lookup, lookup.label(setting.trace), finding);
     return finding;
   }
 
  private:
   struct Table {
-    Int rows = 0, lookups = 0, stack = kUnknown;
+    Int rows = 0, lookups = 0;
     double share_left() const { return kSparseCost * quotient(lookups, rows); }
   };
 
@@ -55,8 +55,7 @@ class DenseGradient : public Rework {
     if (backward == nullptr || !is_listed_name(cost.op->name, "aten::fill_ aten::zero_") || cost.op->tensors.empty())
       return;
     const Argument& zeros = cost.op->tensors[0];
-    const Table table{zeros.sizes->size() == 2 ? zeros.sizes->front() : 0, element_count(sizes_at(*backward, 1)),
-                      work.stack};
+    const Table table{zeros.sizes->size() == 2 ? zeros.sizes->front() : 0, element_count(sizes_at(*backward, 1))};
     if (sizes_at(*backward, 1).empty() || table.rows / kFewestRowsPerLookup < table.lookups ||
         is_weight(trace, *zeros.sizes))
       return;
@@ -88,6 +87,9 @@ class DenseGradient : public Rework {
       const WorkCost& cost = costs_[index];
       if (cost.op == nullptr || work.crosses_bus()) continue;
       if (cost.phase == Phase::kBackward) meet_gradient(trace, work, cost);
+      const Operator* lookup = lookup_.of(trace, costs_.paths(), work.ranges);
+      if (lookup != nullptr && known(work.stack) && std::ranges::count(sizes_at(*lookup, 0), largest_.rows) > 0)
+        lookup_stack_ = work.stack;
       if (tables_.empty() || cost.kind == KernelClass::kIndexing) continue;
       const auto table = cost.op->tensors.empty() ? tables_.end() : tables_.find(*cost.op->tensors[0].sizes);
       const double share = cost.kind == KernelClass::kOptimizer   ? share_left_of_list(trace, work)
@@ -97,11 +99,13 @@ class DenseGradient : public Rework {
     }
   }
 
+  Surrounding lookup_{"aten::embedding aten::embedding_bag"};
   Surrounding backward_{"aten::embedding_dense_backward aten::_embedding_bag_dense_backward"};
   std::optional<std::set<std::vector<Int>>> weights_;
   std::map<std::vector<Int>, Table> tables_;
   std::unordered_map<Int, Int> list_elements_;  // by operator
   Table largest_;
+  Int lookup_stack_ = kUnknown;  // of that table
   // Of the gradients since the last update.
   double elements_ = 0, needed_elements_ = 0;
   bool has_updated_ = false;

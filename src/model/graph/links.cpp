@@ -76,7 +76,8 @@ void measure_usual_times(Slice& slice) {
     const HostCall& call = slice.calls[work.call];
     const Int ready_ns = slice.work[work.previous].end_ns;
     if (call.kind != ApiClass::kLaunch) continue;
-    costs.push_back(call.duration_ns());
+    const bool may_have_waited = work.previous >= kDeepQueue && slice.work[work.previous - kDeepQueue].end_ns > call.end_ns;
+    if (!may_have_waited) costs.push_back(call.duration_ns());
     if (ready_ns < call.start_ns) latencies.push_back(work.start_ns - call.start_ns);
     if (call.end_ns + kClockSlackNs < ready_ns) gaps.push_back(work.start_ns - ready_ns);
   }
@@ -210,6 +211,8 @@ void find_waits(const Trace& trace, Slice& slice, const RecordedWaits& recorded)
                latest - (ended_by(call.end_ns) - by_end.begin()) > kDeepQueue) {
       call.queue_full = true;
       await(slice, call, last_ended(index));
+      // Room comes some time after a kernel's end, and that wait too is gone once the queue is short.
+      call.cost_ns = slice.launch_cost_ns;
     }
     const Index own = last_of_call[index];
     if (own != kNoIndex) outstanding.add(slice, own);
