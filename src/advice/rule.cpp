@@ -1,5 +1,7 @@
 #include "advice/rule.h"
 
+#include "format/code_rows.h"
+#include "format/compiler_rows.h"
 #include "format/sample_rows.h"
 #include "trace/trace.h"
 
@@ -88,6 +90,8 @@ bool Rule::applies_to(const Trace& trace) const {
     case Need::kMigrations: return trace.row_count(Migration::table()) > 0;
     case Need::kClockSamples: return trace.row_count(GpuSample::table()) > 0;
     case Need::kRanks: return trace.processes().size() > 1;
+    case Need::kCodeCounts: return trace.row_count(CodeCount::table()) > 0 && trace.row_count(Metric::table()) == 0;
+    case Need::kTritonBuilds: return trace.row_count(VariantRow::table()) > 0 && trace.row_count(Metric::table()) == 0;
     case Need::kIdleTime:
     case Need::kGpuWork: break;
   }

@@ -26,6 +26,8 @@ enum class Need : std::uint8_t {
   kMigrations,
   kClockSamples,
   kRanks,
+  kCodeCounts,    // and no counters, which tell more
+  kTritonBuilds,  // likewise
 };
 
 // Judges the run as a whole, and works out its own gain.

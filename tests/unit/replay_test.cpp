@@ -148,10 +148,10 @@ TEST(Slices, ALongRunIsCutWithoutLosingTimeWorkOrLaunches) {
 
 TEST(Rules, AnIdHasOneTestOfAKindAndOnlyRulesThatExistAreNamed) {
   std::set<std::string_view> ids{""};
-  std::set<std::pair<std::string_view, size_t>> tests;
+  std::set<std::tuple<std::string_view, size_t, Need>> tests;
   for (const Rule& rule : all_rules()) {
     ids.insert(rule.id);
-    EXPECT_TRUE(tests.emplace(rule.id, rule.test.index()).second) << rule.id;
+    EXPECT_TRUE(tests.emplace(rule.id, rule.test.index(), rule.need).second) << rule.id;
   }
   for (const Rule& rule : all_rules()) {
     std::vector<std::string_view> named;

@@ -48,6 +48,6 @@ class AtomicPerItem : public OwnKernelFix {
 
 }  // namespace
 
-Rule atomic_per_item_rule() { return timeline_rule<AtomicPerItem>("atomic-contention", Need::kGpuWork); }
+Rule atomic_per_item_rule() { return timeline_rule<AtomicPerItem>("atomic-contention", Need::kCodeCounts); }
 
 }  // namespace warpsight

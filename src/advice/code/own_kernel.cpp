@@ -84,7 +84,6 @@ OwnLaunch OwnKernelFix::launch_of(const Trace& trace, const Slice& slice, size_t
 }
 
 void OwnKernelFix::replan(const Trace& trace, const Slice& slice, Plan& plan) {
-  if (!can_judge(trace) || trace.row_count(Metric::table()) > 0) return;
   for (size_t index = 0; index < slice.work.size(); ++index) {
     const GpuWork& work = slice.work[index];
     if (work.kind != WorkKind::kCompute || work.duration_ns() < kShortestNs || !costs_[index].kernel->library.empty())

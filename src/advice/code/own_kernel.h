@@ -54,8 +54,6 @@ class OwnKernelFix : public Rework {
     CodeCount place = {};  // an instruction whose line stands for the cause
   };
   virtual std::optional<Verdict> judge(const Trace& trace, const OwnLaunch& launch) = 0;
-  // Whether the trace has the rows that judge() needs.
-  virtual bool can_judge(const Trace& trace) const { return trace.row_count(CodeCount::table()) > 0; }
 
  private:
   void replan(const Trace& trace, const Slice& slice, Plan& plan) final;

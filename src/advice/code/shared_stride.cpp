@@ -55,6 +55,6 @@ class SharedStride : public OwnKernelFix {
 
 }  // namespace
 
-Rule shared_stride_rule() { return timeline_rule<SharedStride>("bank-conflicts", Need::kGpuWork); }
+Rule shared_stride_rule() { return timeline_rule<SharedStride>("bank-conflicts", Need::kCodeCounts); }
 
 }  // namespace warpsight

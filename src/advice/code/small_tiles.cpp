@@ -17,8 +17,6 @@ class SmallTiles : public OwnKernelFix {
   using OwnKernelFix::OwnKernelFix;
 
  private:
-  bool can_judge(const Trace& trace) const override { return trace.row_count(VariantRow::table()) > 0; }
-
   std::optional<Verdict> judge(const Trace& trace, const OwnLaunch& launch) override {
     // Where an autotuner has tried a larger tile, the small one has won.
     VariantRow build;
@@ -48,6 +46,6 @@ class SmallTiles : public OwnKernelFix {
 
 }  // namespace
 
-Rule small_tiles_rule() { return timeline_rule<SmallTiles>("repeated-loads", Need::kGpuWork); }
+Rule small_tiles_rule() { return timeline_rule<SmallTiles>("repeated-loads", Need::kTritonBuilds); }
 
 }  // namespace warpsight

@@ -65,6 +65,6 @@ class StridedAddresses : public OwnKernelFix {
 
 }  // namespace
 
-Rule strided_addresses_rule() { return timeline_rule<StridedAddresses>("uncoalesced-access", Need::kGpuWork); }
+Rule strided_addresses_rule() { return timeline_rule<StridedAddresses>("uncoalesced-access", Need::kCodeCounts); }
 
 }  // namespace warpsight

@@ -49,6 +49,6 @@ class UntiledLoop : public OwnKernelFix {
 
 }  // namespace
 
-Rule untiled_loop_rule() { return timeline_rule<UntiledLoop>("repeated-loads", Need::kGpuWork); }
+Rule untiled_loop_rule() { return timeline_rule<UntiledLoop>("repeated-loads", Need::kCodeCounts); }
 
 }  // namespace warpsight

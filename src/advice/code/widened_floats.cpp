@@ -44,6 +44,6 @@ class WidenedFloats : public OwnKernelFix {
 
 }  // namespace
 
-Rule widened_floats_rule() { return timeline_rule<WidenedFloats>("fp64-by-accident", Need::kGpuWork); }
+Rule widened_floats_rule() { return timeline_rule<WidenedFloats>("fp64-by-accident", Need::kCodeCounts); }
 
 }  // namespace warpsight

@@ -96,6 +96,8 @@ class DenseGradient : public Rework {
                            : table != tables_.end() && cost.phase ? table->second.share_left()
                                                                   : 1;
       shorten(slice, index, share * work.duration_ns(), plan);
+      // A pass over a large table takes many launches, and one over a few rows takes one.
+      if (share < 0.5 && index > 0 && costs_[index - 1].op == cost.op) drop_launch(slice, index, plan);
     }
   }
 
