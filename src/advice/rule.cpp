@@ -20,6 +20,7 @@
   RULE(round_trip) \
   RULE(input_starved) \
   RULE(page_faults) \
+  RULE(growing_tensor) \
   RULE(allocation_churn) \
   RULE(small_copies) \
   RULE(pageable_copy) \
@@ -40,7 +41,6 @@
   RULE(unused_logits) \
   RULE(one_hot_product) \
   RULE(broadcast_pairs) \
-  RULE(growing_tensor) \
   RULE(full_sort) \
   RULE(explicit_inverse) \
   RULE(fft_size) \
@@ -51,6 +51,7 @@
   RULE(fp32_math) \
   RULE(memory_layout) \
   RULE(misaligned_shapes) \
+  RULE(needless_copies) \
   RULE(fusion_candidates) \
   RULE(slow_operator) \
   RULE(strided_addresses) \

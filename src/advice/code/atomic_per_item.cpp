@@ -7,8 +7,8 @@ namespace {
 
 using enum CodeKind;
 
-// Atomics that seldom meet still take up to this many times what reading their inputs does.
-constexpr double kTimesOfScattered = 20;
+// On an H100, atomics that seldom meet take 35 times as long as reading their indices, and those on 256 bins 230 times.
+constexpr double kTimesOfScattered = 50;
 // With more instructions for each atomic, they may be what takes the time.
 constexpr double kMostInstructions = 100;
 

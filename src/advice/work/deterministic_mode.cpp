@@ -6,7 +6,7 @@ namespace warpsight {
 namespace {
 
 // What a scatter with atomics takes of the time of one that sorts.
-constexpr double kShareOfAtomics = 0.3;
+constexpr double kShareOfAtomics = 0.5;
 
 class DeterministicMode : public Rework {
  public:

@@ -59,8 +59,13 @@ class GrowingTensor : public Rework {
       const auto time_to_copy = [&](Int bytes) {
         return costs_[index].roofs->reachable_ns(kUnmeasured, 2 * as_real(bytes), "fp32", std::nullopt);
       };
-      if (2 * work.duration_ns() >= time_to_copy(growth_->bytes))
-        shorten(slice, index, time_to_copy(growth_->added_bytes), plan);
+      if (2 * work.duration_ns() < time_to_copy(growth_->bytes)) continue;
+      shorten(slice, index, time_to_copy(growth_->added_bytes), plan);
+      // No cached block fits the longer result, so PyTorch asks CUDA for one first.
+      Index before = work.call == kNoIndex ? kNoIndex : slice.calls[work.call].previous;
+      for (; before != kNoIndex && slice.calls[before].kind == ApiClass::kAllocate;
+           before = slice.calls[before].previous)
+        plan.call(before).cost_ns = 0;
     }
   }
 

@@ -17,7 +17,7 @@ class UnusedGradients : public Rework {
   using Rework::Rework;
 
   // A rank of a job may update only its own shard.
-  bool holds(const Setting& setting) const override { return is_wasted() && setting.trace.processes().size() == 1; }
+  bool holds(const Setting& setting) const override { return is_wasted() && setting.accounts.size() == 1; }
 
   Finding word(const Setting& setting) const override {
     return complete(
@@ -33,20 +33,22 @@ class UnusedGradients : public Rework {
   }
 
  private:
-  bool is_wasted() const { return updated_ > 0 && with_gradient_ >= kLeastRatio * updated_; }
+  bool is_wasted() const { return sized_ns_ > unsized_ns_ && with_gradient_ >= kLeastRatio * updated_; }
 
-  // Each pass of an update takes the same list, so equal ones count once. NaN where an update's sizes are not known.
+  // Each pass of an update takes the same list, so equal ones count once.
   void count_update(const Trace& trace, const GpuWork& work) {
-    const Int id = operator_id_of(costs_.paths(), work.ranges);
-    if (!seen_.insert(id).second) return;
-    const Operator op = operator_at(trace, id);
-    const Argument* first = argument_at(op, 0);
-    if (first == nullptr || !known(first->elements)) {
-      updated_ = kUnmeasured;
-    } else if (lists_.insert(first->elements).second && first->elements > value_or(first->length, 1)) {
-      updated_ += as_real(first->elements);
-      tensors_ += value_or(first->length, 1);
+    const auto [entry, added] = is_sized_.try_emplace(operator_id_of(costs_.paths(), work.ranges));
+    if (added) {
+      const Operator op = operator_at(trace, entry->first);
+      const Argument* first = argument_at(op, 0);
+      // The counters of the steps are no parameters.
+      entry->second = first != nullptr && first->elements > value_or(first->length, 1);
+      if (entry->second && lists_.insert(first->elements).second) {
+        updated_ += as_real(first->elements);
+        tensors_ += value_or(first->length, 1);
+      }
     }
+    accumulate(entry->second ? sized_ns_ : unsized_ns_, work.duration_ns());
   }
 
   void replan(const Trace& trace, const Slice& slice, Plan& plan) override {
@@ -73,7 +75,9 @@ class UnusedGradients : public Rework {
   }
 
   std::optional<double> with_gradient_;
-  std::set<Int> seen_, lists_;
+  std::unordered_map<Int, bool> is_sized_;  // by operator
+  std::set<Int> lists_;
+  Int sized_ns_ = 0, unsized_ns_ = 0;
   double updated_ = 0;
   Int tensors_ = 0;
 };

@@ -20,8 +20,12 @@ namespace {
 // Batches are often uploaded before the loop, and so outside the detail. After a copy or an allocation, this many
 // operators are looked at for them, or those until the next kernel.
 constexpr Int kOperatorsAfterCopy = 4096;
+// Kernels that make the weights come between the uploads, so they end nothing until a model runs, or until this many.
+constexpr Int kMostSetUpLaunches = 1024;
 // In a process, so that a program which only copies is not slowed for good.
 constexpr Int kMostLookedAt = 100'000;
+
+bool is_of_model(std::string_view name) { return name.ends_with("mm") || name == "aten::convolution"; }
 
 class TorchWatch;
 // PyTorch's callbacks carry no pointer of ours.
@@ -36,10 +40,8 @@ class TorchWatch : public Extension {
   void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) override {
     const CUpti_CallbackData* call = attached == this ? traced_call(session_, domain, id, data) : nullptr;
     if (call == nullptr) return;
-    if (only_in_ != nullptr && DetailSwitch::level_of_this_call() != DetailSwitch::Level::kFull) {
-      if (call->callbackSite == CUPTI_API_ENTER) await_uploads(api_verb(call->functionName));
-      return;
-    }
+    if (only_in_ != nullptr && call->callbackSite == CUPTI_API_ENTER) await_uploads(api_verb(call->functionName));
+    if (only_in_ != nullptr && DetailSwitch::level_of_this_call() != DetailSwitch::Level::kFull) return;
     const OwnTime::Span span(own_time());
     if (call->callbackSite == CUPTI_API_EXIT) {
       this_thread().end_cuda_call();
@@ -72,13 +74,14 @@ class TorchWatch : public Extension {
   OwnTime* own_time() const { return only_in_ == nullptr ? &stacks_.own_time : nullptr; }
   bool is_off() const { return stopped_ || (only_in_ != nullptr && !only_in_->is_on()); }
 
-  bool awaits_uploads() const { return !stopped_ && looked_at_ < looks_until_; }
+  bool awaits_uploads() const { return !stopped_ && looked_at_ < looks_until_ && only_in_->is_watching(); }
 
   void await_uploads(std::string_view verb) {
     if (looked_at_ >= kMostLookedAt || !only_in_->is_watching() || !session_.window().is_open()) return;
-    if (launches_kernel(verb) || launches_graph(verb)) {
+    const bool launches = launches_kernel(verb) || launches_graph(verb);
+    if (launches && ++launches_ > kMostSetUpLaunches) {
       looks_until_ = 0;
-    } else if (verb.starts_with("Memcpy") || verb.starts_with("Malloc") || verb.starts_with("MemMap")) {
+    } else if (launches || verb.starts_with("Memcpy") || verb.starts_with("Malloc") || verb.starts_with("MemMap")) {
       looks_until_ = looked_at_ + kOperatorsAfterCopy;
       follow_operators();
     }
@@ -105,8 +108,9 @@ class TorchWatch : public Extension {
   static std::unique_ptr<TorchContext> on_operator_start(const TorchRecord* record) {
     with_watch([&](TorchWatch& watch) {
       const OwnTime::Span span(watch.own_time());
+      if (watch.launches_ < kMostSetUpLaunches && is_of_model(watch.process_->library.name(record)))
+        watch.launches_ = kMostSetUpLaunches;
       if (!watch.is_off()) {
-        watch.looks_until_ = 0;
         if (watch.session_.window().is_open()) watch.this_thread().start_operator(record);
       } else if (watch.awaits_uploads()) {
         ++watch.looked_at_;
@@ -203,7 +207,7 @@ class TorchWatch : public Extension {
   LevelLog levels_;
   std::optional<VariableWatch> variables_;
   std::atomic<std::uint64_t> operator_callback_ = 0;
-  std::atomic<Int> looked_at_ = 0, looks_until_ = 0;
+  std::atomic<Int> launches_ = 0, looked_at_ = 0, looks_until_ = 0;
   std::atomic<bool> stopped_ = false;
 };
 
