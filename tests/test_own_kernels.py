@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from foreign import select
 from simulation import MB, US, Program, ids
-from tracing import BUILD, FIXTURES
+from tracing import BUILD, FIXTURES, result
 
 NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
 SOURCE = FIXTURES / "kernels" / "own.cu"
@@ -36,7 +36,9 @@ def test_steps_between_threads_are_read_on_each_architecture(tmp_path, architect
         mine = [row for row in rows if (row["kernel"], row["kind"]) == (kernel, kind)]
         return {row["step_bytes"] if row["spread"] == "fixed" else row["spread"] for row in mine}
 
-    assert steps("blur", "global_load") == steps("rowsum", "global_load") == steps("flat", "global_store") == {"argument"}
+    assert (
+        steps("blur", "global_load") == steps("rowsum", "global_load") == steps("flat", "global_store") == {"argument"}
+    )
     assert (steps("rowsum_ok", "global_load"), steps("points_ok", "global_load")) == ({4}, {12})
     assert steps("byte_strides_ok", "global_load") == {"unclear"}
     assert (steps("banks", "shared"), steps("banks_ok", "shared")) == ({4, 128}, {4, 132})
@@ -95,3 +97,9 @@ def test_small_triton_tiles_count_where_none_larger_was_tried_and_memory_is_no_l
     build = {"kernel": "linear", "warps": 8, "operand_bits": 16}
     builds = [{**build, "constants": f"BM={side}", "tile_rows": side, "tile_columns": side} for side in sides]
     assert ids(explained(tmp_path, "linear", time_us, 65536 * 256, triton_variants=builds)) == wanted
+
+
+def test_a_real_recording_counts_a_raw_kernel_and_none_of_the_solver_library():
+    trace = FIXTURES / "explain" / "cupy-own-kernel.wsp"
+    assert select(trace, "SELECT DISTINCT kernel FROM code_counts") == [("scale",)]
+    assert ids(result("explain", trace))[:2] == ["uncoalesced-access", "fft-size"]

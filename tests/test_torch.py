@@ -66,7 +66,15 @@ def test_a_plain_recording_gives_every_step_the_operators_and_modules_of_a_few(r
 
 
 def test_the_padding_of_an_upload_is_counted(recorded):
-    assert select(recorded, "SELECT batch, height, width, longest, filled FROM batch_fills") == [(0, 2, 32, 5, 8)] * 3
+    assert (
+        select(recorded, "SELECT batch, height, width, longest, filled FROM batch_fills WHERE width = 32")
+        == [(1, 2, 32, 5, 8)] * 3
+    )
+
+
+def test_a_plain_recording_counts_an_upload_before_the_loop(record):
+    plain = record(detail="--detail=auto", steps=30)
+    assert select(plain, "SELECT height, width, longest, filled FROM batch_fills WHERE width = 48") == [(6, 48, 7, 42)]
 
 
 def test_modules_have_their_paths_and_their_backward_work(recorded):

@@ -53,6 +53,25 @@ def test_a_square_mask_is_no_batch(tmp_path):
     assert ids(encoder(tmp_path, [(WIDTH, WIDTH * WIDTH // 2)], height=WIDTH)) == []
 
 
+def sliced_encoder(tmp_path, uploads):
+    """`uploads` has the height of each matrix that is uploaded before the loop, with 64 tokens in a row."""
+    program = Program(tmp_path / "run.wsp")
+    for height in uploads:
+        fill = {"height": height, "width": WIDTH, "longest": 125, "filled": 64 * height}
+        program.trace.add("batch_fills", start_ns=program.now, end_ns=program.now, batch=0, **fill)
+    for _ in range(20):
+        with program.range("aten::embedding", kind="operator", detail=f"bfloat16[9, 4096], int64[{HEIGHT}, {WIDTH}]"):
+            program.launch("lookup", 10 * US)
+        run(program, PRODUCT, 1600, "aten::mm", [CELLS, 4096], [4096, 4096])
+    return program.explain()
+
+
+@pytest.mark.parametrize("uploads", [[5000], [HEIGHT] * 20])
+def test_padding_is_found_in_a_data_set_and_in_batches_that_are_uploaded_ahead(tmp_path, uploads):
+    first = sliced_encoder(tmp_path, uploads)["findings"][0]
+    assert (first["id"], first["share"]) == ("padding-waste", pytest.approx(0.75, rel=0.02))
+
+
 def trainer(tmp_path, allocated):
     program = Program(tmp_path / "run.wsp")
     program.malloc(allocated, 1 << 40)
@@ -85,3 +104,48 @@ def test_checkpointing_is_needless_only_where_the_activations_would_fit(tmp_path
 def test_a_real_recording_gives_the_share_that_the_fix_gained(name, wanted, slow_us, fixed_us):
     first = result("explain", FIXTURES / "explain" / f"{name}.wsp")["findings"][0]
     assert (first["id"], first["share"]) == (wanted, pytest.approx(1 - fixed_us / slow_us, rel=0.1))
+
+
+def findings_of(name):
+    return result("explain", FIXTURES / "explain" / f"{name}.wsp")["findings"]
+
+
+# Recorded on an H100 whose host was busy, with the times of a step before and after the fix.
+@pytest.mark.parametrize(
+    ("name", "slow_us", "fixed_us", "word"),
+    [
+        ("no-kv-cache", 5992, 3945, "use_cache=True"),
+        ("dense-gradient", 4624, 3500, "sparse=True"),
+        ("unused-gradients", 16125, 5511, "requires_grad_(False)"),
+        ("one-hot-product", 1105, 133, "F.embedding"),
+        ("growing-tensor", 2019, 208, "list"),
+        ("needless-copies", 5176, 810, "contiguous"),
+        ("full-sort", 2246, 608, "topk(x, 10)"),
+        ("explicit-inverse", 6867, 5948, "linalg.solve"),
+        ("fft-size", 3639, 1307, "n=65610"),
+        ("deterministic-mode", 714, 513, "use_deterministic_algorithms"),
+    ],
+)
+def test_a_roundabout_way_comes_first_with_its_fix_and_line(name, slow_us, fixed_us, word):
+    first = findings_of(name)[0]
+    assert (first["id"], first["share"]) == (name, pytest.approx(1 - fixed_us / slow_us, rel=0.35))
+    assert word in first["fix"]
+    assert first["file"] == "/home/me/cases.py"
+
+
+def test_broadcast_pairs_come_before_the_fusing_of_their_kernels():
+    assert [finding["id"] for finding in findings_of("broadcast-pairs")] == ["broadcast-pairs", "fusion-candidates"]
+
+
+def test_only_the_output_layer_counts_as_unused_logits():
+    (finding,) = (each for each in findings_of("unused-logits") if each["id"] == "unused-logits")
+    assert "128,000 tokens at each of 512 positions" in finding["evidence"]
+    assert finding["figures"]["kernels"] <= 25
+
+
+def test_a_decoder_with_a_cache_is_not_told_to_keep_one():
+    assert "no-kv-cache" not in [finding["id"] for finding in findings_of("kv-cache")]
+
+
+def test_batches_that_were_uploaded_before_the_loop_were_counted():
+    assert findings_of("padding-ahead")[0]["id"] == "padding-waste"

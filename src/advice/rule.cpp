@@ -16,6 +16,7 @@
   RULE(straggler_rank) \
   RULE(uneven_ranks) \
   RULE(garbage_collection) \
+  RULE(no_kv_cache) \
   RULE(recompilation) \
   RULE(round_trip) \
   RULE(input_starved) \
@@ -35,7 +36,6 @@
   RULE(micro_batch_sync) \
   RULE(exposed_communication) \
   RULE(throttled) \
-  RULE(no_kv_cache) \
   RULE(padding_waste) \
   RULE(unused_gradients) \
   RULE(unused_logits) \

@@ -4,6 +4,7 @@
 #include "advice/place.h"
 #include "advice/work/rework.h"
 #include "analysis/operator_list.h"
+#include "model/graph/median.h"
 
 namespace warpsight {
 namespace {
@@ -81,7 +82,7 @@ class NoKvCache : public Rework {
         "gradient checkpointing and some saved configs turn off, and in a loop of your own pass `past_key_values` "
         "back.";
     for (const SourcePlace* frame : setting.places.frames_of(stack_)) {
-      if (frame->owner != CodeOwner::kUser || frame->function == "forward") continue;
+      if (frame->owner != CodeOwner::kUser || frame->function.ends_with("forward")) continue;
       place_finding(setting.trace, {.source = frame, .own = frame}, frame->label(), finding);
       break;
     }
@@ -108,9 +109,25 @@ class NoKvCache : public Rework {
     return std::max(1.0, ridge / sharing) / length;
   }
 
+  // For each new length, cuBLAS chooses and loads its kernels anew, and PyTorch needs larger blocks.
+  void keep_shapes(const Slice& slice, Plan& plan) const {
+    std::vector<Int> gaps_ns;
+    for (const HostCall& call : slice.calls) gaps_ns.push_back(call.gap_ns());
+    const Int usual_ns = median_or(gaps_ns, 0);
+    for (size_t index = 0; index < slice.calls.size(); ++index) {
+      const HostCall& call = slice.calls[index];
+      if (call.compiles || call.kind == ApiClass::kAllocate) plan.call(index).cost_ns = 0;
+      const bool prepares_product = call.work != kNoIndex && (costs_[call.work].kind == KernelClass::kMatrixProduct ||
+                                                              slice.work[call.work].kind == WorkKind::kMemset);
+      if (call.gap == GapKind::kCompiling || (prepares_product && call.gap == GapKind::kDispatch))
+        plan.call(index).gap_ns = std::min(plan.call(index).gap_ns, usual_ns);
+    }
+  }
+
   void replan(const Trace& trace, const Slice& slice, Plan& plan) override {
     if (!texts_) texts_ = recomputed_texts(trace);
     if (!known(texts_->length) || !costs_.has_matrix_work()) return;
+    keep_shapes(slice, plan);
     for (size_t index = 0; index < slice.work.size(); ++index) {
       const GpuWork& work = slice.work[index];
       const WorkCost& cost = costs_[index];
