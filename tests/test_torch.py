@@ -19,9 +19,9 @@ def record(request, conda_tool, tmp_path_factory):
     is_real = request.param == "gpu"
     python = sys.executable if is_real else conda_tool(request.param) / "bin" / "python"
 
-    def run(*flags, detail="--torch", steps=STEPS):
+    def run(*flags, detail="--torch", steps=STEPS, script=TRAIN):
         machine = Machine(tmp_path_factory.mktemp("torch"), is_real)
-        command = [python, "-W", "ignore", TRAIN, "cuda" if is_real else "cpu", str(steps)]
+        command = [python, "-W", "ignore", script, "cuda" if is_real else "cpu", str(steps)]
         done = warpsight("record", "-q", detail, "-o", machine.trace, *flags, "--", *command, env=machine.env())
         assert done.stdout == ""
         return machine.trace
@@ -66,15 +66,12 @@ def test_a_plain_recording_gives_every_step_the_operators_and_modules_of_a_few(r
 
 
 def test_the_padding_of_an_upload_is_counted(recorded):
-    assert (
-        select(recorded, "SELECT batch, height, width, longest, filled FROM batch_fills WHERE width = 32")
-        == [(1, 2, 32, 5, 8)] * 3
-    )
+    assert select(recorded, "SELECT batch, height, width, longest, filled FROM batch_fills") == [(0, 2, 32, 5, 8)] * 3
 
 
 def test_a_plain_recording_counts_an_upload_before_the_loop(record):
-    plain = record(detail="--detail=auto", steps=30)
-    assert select(plain, "SELECT height, width, longest, filled FROM batch_fills WHERE width = 48") == [(6, 48, 7, 42)]
+    plain = record(detail="--detail=auto", script=TRAIN.with_name("upload_ahead.py"))
+    assert select(plain, "SELECT height, width, longest, filled FROM batch_fills") == [(6, 48, 7, 42)]
 
 
 def test_modules_have_their_paths_and_their_backward_work(recorded):

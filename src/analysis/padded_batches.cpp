@@ -34,7 +34,8 @@ Padding padding_in(const BatchFill& row, Int batches) {
 std::map<Int, Int> embedded_heights(const Trace& trace) {
   std::map<Int, Int> heights;
   for (const Operator& embedding : operators_named(trace, "aten::embedding")) {
-    const std::vector<Int>& tokens = sizes_at(embedding, 1);
+    if (embedding.arguments.size() < 2 || element_count(embedding.arguments[1].sizes) <= 0) continue;
+    const std::vector<Int>& tokens = *embedding.arguments[1].sizes;
     if (tokens.size() == 2) heights[tokens[1]] = std::max(heights[tokens[1]], tokens[0]);
   }
   return heights;

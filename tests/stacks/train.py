@@ -47,9 +47,6 @@ class Net(torch.nn.Module):
 
 model = Net().to(device, torch.float64)
 batch = torch.ones(8, 16, device=device, dtype=torch.float64)
-if device == "cpu":
-    driver.launch()  # as making the weights does on a GPU
-(torch.arange(48) < 7).repeat(2, 3, 1).to("meta" if device == "cpu" else device)
 for _ in range(int(sys.argv[2]) if sys.argv[2:] else 3):
     with torch.profiler.record_function("step"):
         loss = model(batch).sum()
