@@ -19,7 +19,8 @@ COUNTS = ("smsp__inst_executed.sum", "l1tex__t_requests_", "l1tex__t_sectors_pip
 RATE_TOLERANCE = 0.05
 POINT_TOLERANCE = 2
 LAUNCHES = 30
-STALLS = "smsp__average_warps_issue_stalled_"
+STALLS = "smsp__warps_issue_stalled_"
+ISSUED = "smsp__inst_issued.sum"
 ALL_STALLS = "smsp__average_warp_latency_per_inst_issued.ratio"
 CASES = {
     "cold": "a cold cache",
@@ -38,7 +39,7 @@ def kind_of(metric: str) -> str | None:
 def agrees(metric: str, got: float, wanted: float) -> bool:
     if metric.startswith(COUNTS):
         return got == wanted
-    # A stall's ratio is in cycles for each instruction, and ncu prints two decimals of it.
+    # ncu prints two decimals of a ratio.
     slack = POINT_TOLERANCE if ".pct" in metric else 0.02
     return abs(got - wanted) <= max(RATE_TOLERANCE * abs(wanted), slack)
 
@@ -79,7 +80,9 @@ def compare(ours: Values, theirs: Values, case: str) -> None:
 def stall_shares(values: Values) -> dict[tuple[str, str], float]:
     """Each stall reason in percent of its kernel's cycles, which is how `warpsight kernels` shows it."""
     return {
-        (kernel, metric): 100 * statistics.median(samples) / statistics.median(metrics[ALL_STALLS])
+        (kernel, metric): 100
+        * statistics.median(samples)
+        / math.prod(map(statistics.median, (metrics[ALL_STALLS], metrics[ISSUED])))
         for kernel, metrics in values.items()
         for metric, samples in metrics.items()
         if metric.startswith(STALLS)

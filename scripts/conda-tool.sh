@@ -24,6 +24,7 @@ case $name in
   nvprof) packages=(--no-deps cuda-nvprof=12.9 cuda-cupti=12.9) ;;
   perfetto) packages=(--no-deps viztracer=0.17.1) ;;
   ruff) packages=(ruff) ;;
+  triton-3.6) packages=(python=3.12 triton=3.6.0) ;;
   torch-2.13) packages=("pytorch=2.13.0=cpu_generic*") ;;
   torch-2.4) packages=(python=3.10 "pytorch=2.4.*=cpu_generic*") ;;
   torch-2.10) packages=(python=3.12 "pytorch=2.10.*=cpu_generic*") ;;

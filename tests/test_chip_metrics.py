@@ -77,10 +77,12 @@ def test_every_chip_gives_its_memory_traffic_and_only_those_with_shared_memory_b
             assert by_l2 or any("dram_" in name for name in counters), (chip, section)
 
 
-def test_the_stall_that_fp64_causes_is_counted_by_default_where_it_is_the_texture_queue(cupti):
-    stall = "smsp__average_warps_issue_stalled_tex_throttle_per_issue_active"
-    chips = ["TU104", "GA100", "GA102", "AD104", "GH100", "GB100", "GB202"]
-    assert [chip for chip in chips if stall not in cupti.counters(chip, "stalls")] == ["GA100", "GH100", "GB100"]
+def test_the_rarer_stalls_are_counted_by_default_on_every_chip(cupti):
+    rarer = {
+        f"smsp__warps_issue_stalled_{reason}" for reason in ("tex_throttle", "drain", "dispatch_stall", "sleeping")
+    }
+    for chip in ("TU104", "GA100", "GA102", "AD104", "GH100", "GB100", "GB202"):
+        assert rarer <= set(cupti.counters(chip, "stalls")), chip
 
 
 @pytest.mark.slow

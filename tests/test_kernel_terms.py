@@ -167,9 +167,6 @@ def test_one_idle_unit_is_not_the_kernels_share_of_peak(trace, tensor, shown):
 def test_the_expected_gain_is_near_what_the_fix_saved(example, slow, finding_id, fixed):
     before, after = (kernel_named(recorded(example), name) for name in (slow, fixed))
     (finding,) = before["findings"]
-    if finding_id in ("tensor-cores-unused", "debug-build"):
-        assert finding["expected_saving"] is None
-        return
     saved = 1 - after["time"]["alone_ns"] / before["time"]["alone_ns"]
     assert finding["expected_saving"] == pytest.approx(saved, rel=0.25)
     assert finding["expected_saving"] < finding["saving"]

@@ -22,6 +22,7 @@
   RULE(small_copies) \
   RULE(pageable_copy) \
   RULE(host_work) \
+  RULE(graph_break) \
   RULE(host_sync) \
   RULE(unfused_optimizer) \
   RULE(launch_bound) \
@@ -43,12 +44,14 @@
   RULE(uncoalesced_access) \
   RULE(repeated_loads) \
   RULE(shallow_pipeline) \
+  RULE(serial_softmax) \
   RULE(atomic_contention) \
   RULE(bank_conflicts) \
   RULE(register_spill) \
   RULE(divergence) \
   RULE(tensor_cores_unused) \
   RULE(fp64_by_accident) \
+  RULE(tiny_blocks) \
   RULE(low_occupancy) \
   RULE(small_grid) \
   RULE(tail_wave) \

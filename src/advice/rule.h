@@ -50,7 +50,7 @@ struct KernelTest {
   Finding (*word)(const KernelProfile&);
   bool is_about_code = false;  // and not about the launch: it has a line, and -G distorts it
   // Triton's authors choose tiles and warps, and have no threads, banks or nvcc flags.
-  std::string_view triton_fix = {};
+  std::string (*triton_fix)(const KernelProfile&) = nullptr;
   // Rules with the same symptom and a nearer fix.
   std::array<std::string_view, 2> unless = {};
   // A bound is seldom reached, so a smaller one is not worth an edit.

@@ -71,8 +71,6 @@ constexpr std::string_view kDramLoad = "gpu__dram_throughput.avg.pct_of_peak_sus
 
 // As in GA10B and GB20B.
 bool is_integrated(std::string_view chip) { return chip.ends_with('B'); }
-// The others have a few FP64 units, which are fed through the texture queue.
-bool has_wide_fp64(std::string_view chip) { return chip.ends_with("100") || chip == "GB102"; }
 
 }  // namespace
 
@@ -100,13 +98,11 @@ std::vector<std::string> names_to_collect(std::string_view chip, std::string_vie
 
 std::string_view companion_of(std::string_view chip, std::string_view metric) {
   if (metric == kDramLoad && is_integrated(chip)) return "dram__bytes_write.sum";
-  if (metric == "smsp__average_warps_issue_stalled_math_pipe_throttle_per_issue_active.ratio" && !has_wide_fp64(chip))
-    return "smsp__average_warps_issue_stalled_tex_throttle_per_issue_active.ratio";
   return {};
 }
 
 bool is_particular_to_chips(std::string_view metric) {
-  constexpr std::string_view kParts[] = {"__ops_path_tensor_", "_stalled_gmma_", "_stalled_imc_miss_", "_pipe_uniform.",
+  constexpr std::string_view kParts[] = {"__ops_path_tensor_", "_stalled_gmma", "_stalled_imc_miss", "_pipe_uniform.",
                                          "_op_uniform_"};
   return std::ranges::any_of(kParts, [&](std::string_view part) { return contains(metric, part); });
 }

@@ -14,8 +14,10 @@ const TableSpec& VariantRow::table() {
        "Each build of a Triton kernel that the program loaded",
        {string("kernel", "The kernel's name"), string("constants", "Its constexpr values, as in BM=64, BN=128"),
         number("warps", "Its num_warps"), number("stages", "Its num_stages"),
-        number("registers", "The registers of a thread"), number("shared_bytes", "A block's dynamic shared memory"),
-        number("blocks", "The blocks of its first launch"), number("products", "How many tl.dot its code has"),
+        number("registers", "The registers of a thread"), number("local_bytes", "What a thread keeps in local memory"),
+        number("shared_bytes", "A block's dynamic shared memory"), number("blocks", "The blocks of its first launch"),
+        number("products", "How many tl.dot its loops have"),
+        number("chained", "1 where one of those multiplies what another made, as in attention"),
         number("tile_rows", "The rows of the first one's result"), number("tile_columns", "Its columns"),
         number("tile_depth", "The length that it sums over"), number("operand_bits", "The width of its operands")}});
   return spec;

@@ -10,9 +10,9 @@ struct VariantRow {
   StringId kernel = kUnknown;
   StringId constants = kUnknown;
   Int warps = kUnknown, stages = kUnknown;
-  Int registers = kUnknown, shared_bytes = kUnknown;
+  Int registers = kUnknown, local_bytes = kUnknown, shared_bytes = kUnknown;
   Int blocks = kUnknown;
-  Int products = kUnknown;
+  Int products = kUnknown, chained = kUnknown;
   Int tile_rows = kUnknown, tile_columns = kUnknown, tile_depth = kUnknown;
   Int operand_bits = kUnknown;
   static const TableSpec& table();

@@ -16,6 +16,8 @@ std::string stall(std::string_view reason) {
   return text("smsp__average_warps_issue_stalled_{}_per_issue_active.ratio", reason);
 }
 
+std::string stalled_cycles(std::string_view reason) { return text("smsp__warps_issue_stalled_{}.sum", reason); }
+
 std::string l1_access(std::string_view what, std::string_view space, std::string_view operation) {
   return text("l1tex__t_{}_pipe_lsu_mem_{}_op_{}.sum", what, space, operation);
 }
@@ -40,7 +42,7 @@ std::string thread_instructions(std::string_view operation) {
 const Names& stall_reasons() {
   static const auto* names = new Names(
       split("long_scoreboard short_scoreboard barrier mio_throttle lg_throttle math_pipe_throttle wait not_selected "
-            "no_instruction branch_resolving dispatch_stall drain gmma imc_miss membar misc sleeping tex_throttle",
+            "no_instruction branch_resolving dispatch_stall drain gmma imc_miss membar sleeping tex_throttle misc",
             ' '));
   return *names;
 }
@@ -57,9 +59,6 @@ namespace {
 
 using namespace metric;
 using Groups = std::vector<MetricGroup>;
-
-// The first of stall_reasons(), which hold nearly all of most kernels' stalls.
-constexpr size_t kMainStallReasons = 8;
 
 Groups each(std::string (*name)(std::string_view), std::span<const std::string_view> parts, Groups groups = {}) {
   for (const std::string_view part : parts) groups.push_back({name(part)});
@@ -107,10 +106,18 @@ Groups memory_workload() {
   return groups;
 }
 
+// A pass holds two reasons' cycles, but only one reason's ratio, which takes a counter for its divisor too.
+Groups stalls_for(std::span<const std::string_view> reasons) {
+  Groups groups = each(stalled_cycles, reasons);
+  groups.push_back({"smsp__average_warp_latency_per_inst_issued.ratio", kIssued});
+  return groups;
+}
+
+// Without misc, which would take one more pass on a GH100.
 Groups warp_stalls() {
-  return each(stall, std::span(stall_reasons()).first(kMainStallReasons),
-              {{"smsp__average_warp_latency_per_inst_issued.ratio"},
-               {"smsp__thread_inst_executed_pred_on_per_inst_executed.ratio"}});
+  Groups groups = stalls_for(std::span(stall_reasons()).first(stall_reasons().size() - 1));
+  groups.push_back({"smsp__thread_inst_executed_pred_on_per_inst_executed.ratio"});
+  return groups;
 }
 
 Groups compute_pipes() {
@@ -130,11 +137,11 @@ Groups instruction_mix() {
 }
 
 Groups scheduler() {
-  return each(stall, stall_reasons(),
-              {{"smsp__warps_active.avg.per_cycle_active"},
-               {"smsp__warps_eligible.avg.per_cycle_active"},
-               {"smsp__issue_active.avg.pct_of_peak_sustained_active"},
-               {"smsp__average_warp_latency_per_inst_issued.ratio"}});
+  Groups groups = stalls_for(stall_reasons());
+  groups.insert(groups.end(), {{"smsp__warps_active.avg.per_cycle_active"},
+                               {"smsp__warps_eligible.avg.per_cycle_active"},
+                               {"smsp__issue_active.avg.pct_of_peak_sustained_active"}});
+  return groups;
 }
 
 }  // namespace
@@ -158,7 +165,7 @@ const std::vector<Section>& all_sections() {
       {"pipes", "Compute pipes", "The use of every pipe, and exact tensor operations", false, compute_pipes()},
       {"instructions", "Instruction mix", "Exact FLOPs, instructions by class and bytes used of each sector", false,
        instruction_mix()},
-      {"scheduler", "Scheduler", "Active, eligible and issuing warps, and the rarer stalls", false, scheduler()},
+      {"scheduler", "Scheduler", "Active, eligible and issuing warps, and every stall", false, scheduler()},
   };
   return *sections;
 }

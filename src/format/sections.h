@@ -35,6 +35,9 @@ inline constexpr const char* kDuration = "gpu__time_duration.sum";
 std::string of_peak(std::string_view counter);
 // A warp's cycles in that state for each instruction issued.
 std::string stall(std::string_view reason);
+// All warps' cycles in that state, and the instructions that they issued.
+std::string stalled_cycles(std::string_view reason);
+inline constexpr const char* kIssued = "smsp__inst_issued.sum";
 // `what` is requests or sectors, `space` global or local, and `operation` ld or st.
 std::string l1_access(std::string_view what, std::string_view space, std::string_view operation);
 std::string shared_wavefronts(std::string_view operation);
@@ -43,7 +46,7 @@ std::string used_bytes_per_sector(std::string_view operation);
 // Executions by single threads of an opcode such as ffma, or of a class such as integer.
 std::string thread_instructions(std::string_view operation);
 
-// What stall() and thread_instructions() take.
+// What stall() and thread_instructions() take. The last reason is the hardware's own remainder, misc.
 const std::vector<std::string_view>& stall_reasons();
 const std::vector<std::string_view>& instruction_classes();
 

@@ -47,6 +47,13 @@ bool starts_with_any(std::string_view value, std::string_view list) {
 
 std::string_view first_folder(std::string_view path) { return path.substr(0, path.find('/')); }
 
+// The static runtime is part of the program's own file.
+bool is_runtime_function(std::string_view name) {
+  return name.size() > 4 && name.starts_with("cuda") && std::isupper(static_cast<unsigned char>(name[4])) != 0;
+}
+
+}  // namespace
+
 // Its cache can be anywhere. There a file is named "c" and 51 letters of a hash, in a folder named by the first two.
 bool is_from_inductor(std::string_view file) {
   constexpr size_t kNameSize = std::string_view("/ab/c.py").size() + 51;
@@ -55,13 +62,6 @@ bool is_from_inductor(std::string_view file) {
   const std::string_view end = file.substr(file.size() - kNameSize);
   return end.starts_with(text("/{0}/c{0}", end.substr(1, 2))) && end.ends_with(".py");
 }
-
-// The static runtime is part of the program's own file.
-bool is_runtime_function(std::string_view name) {
-  return name.size() > 4 && name.starts_with("cuda") && std::isupper(static_cast<unsigned char>(name[4])) != 0;
-}
-
-}  // namespace
 
 CodeOwner owner_of_python(std::string_view file) {
   using enum CodeOwner;

@@ -12,6 +12,8 @@ enum class CodeOwner : std::uint8_t {
   kPlatform,  // CUDA and its libraries, PyTorch and its like, and the languages' own libraries
 };
 
+// Whether torch.compile generated this Python file.
+bool is_from_inductor(std::string_view file);
 // Takes full paths, and those that torch.profiler has shortened to "torch/nn/functional.py".
 CodeOwner owner_of_python(std::string_view file);
 // `file` and `function` are empty where unknown.

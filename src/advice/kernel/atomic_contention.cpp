@@ -11,8 +11,8 @@ namespace {
 constexpr double kFewestSectorsPerNs = 0.2;
 // Between a warp's instructions: several times what a kernel that is bound by DRAM shows.
 constexpr double kFewestStalledCycles = 200;
-constexpr std::string_view kTritonFix =
-    "Reduce within the program first, with tl.sum or tl.histogram over a loop of tiles, and call tl.atomic_add once.";
+// Where a fence follows each atomic, as in Triton, one warp queues there while the rest of its block goes on.
+constexpr double kLeastAtFences = 0.25;
 
 // No counter of the default sections is for atomics, but bulk copies would not leave every unit idle.
 double atomic_sectors(const MemoryWorkload& memory) {
@@ -26,7 +26,9 @@ bool can_judge(const KernelProfile& kernel) {
 
 bool holds(const KernelProfile& kernel) {
   return quotient(atomic_sectors(kernel.memory), kernel.duration_ns()) >= kFewestSectorsPerNs &&
-         busiest_load(kernel) < kLightLoad && kernel.warps.cycles_per_instruction >= kFewestStalledCycles;
+         busiest_load(kernel) < kLightLoad &&
+         (kernel.warps.cycles_per_instruction >= kFewestStalledCycles ||
+          share_of(kernel.warps.stalls, {"membar"}) >= kLeastAtFences);
 }
 
 double saving(const KernelProfile& kernel) {
@@ -43,9 +45,17 @@ Finding word(const KernelProfile& kernel) {
   finding.fix =
       "Combine the updates within a block first, in shared memory or by a warp reduction, and add its result to global "
       "memory once. Launch a few blocks for each multiprocessor, each with a grid-stride loop over many elements.";
-  finding.figures = {{"atomic_sectors", sectors}, {"cycles_per_instruction", kernel.warps.cycles_per_instruction}};
+  finding.figures = {{"atomic_sectors", sectors},
+                     {"cycles_per_instruction", kernel.warps.cycles_per_instruction},
+                     {kExpectedSaving, expected_saving(kernel, saving(kernel))}};
   point_at(finding, kernel.source, {}, &SassRow::is_global_atomic);
   return finding;
+}
+
+std::string triton_fix(const KernelProfile& /*kernel*/) {
+  return "Reduce within the program first, with tl.sum or tl.histogram over a loop of tiles, and call tl.atomic_add "
+         "once, "
+         "with sem=\"relaxed\". Launch a few programs for each multiprocessor.";
 }
 
 }  // namespace
@@ -57,7 +67,7 @@ Rule atomic_contention_rule() {
                              .saving = saving,
                              .word = word,
                              .is_about_code = true,
-                             .triton_fix = kTritonFix}};
+                             .triton_fix = triton_fix}};
 }
 
 }  // namespace warpsight

@@ -10,9 +10,6 @@ namespace {
 constexpr double kLeastWasted = 0.35;
 // The wasted passes as a share of the unit's peak: below it, other work hides them.
 constexpr double kLeastWastedLoad = 0.15;
-constexpr std::string_view kTritonFix =
-    "Triton lays out shared memory itself: try other tile shapes and num_warps, and avoid tl.trans or reductions "
-    "across the tile inside the loop.";
 
 double wasted_share(const KernelProfile& kernel) {
   return quotient(kernel.memory.shared_total.conflicts, kernel.memory.shared_total.wavefronts);
@@ -61,6 +58,11 @@ Finding word(const KernelProfile& kernel) {
   return finding;
 }
 
+std::string triton_fix(const KernelProfile& /*kernel*/) {
+  return "Triton lays out shared memory itself: try other tile shapes and num_warps, and avoid tl.trans or reductions "
+         "across the tile inside the loop.";
+}
+
 }  // namespace
 
 Rule bank_conflicts_rule() {
@@ -70,7 +72,7 @@ Rule bank_conflicts_rule() {
                              .saving = saving,
                              .word = word,
                              .is_about_code = true,
-                             .triton_fix = kTritonFix}};
+                             .triton_fix = triton_fix}};
 }
 
 }  // namespace warpsight

@@ -21,8 +21,6 @@ double saving_above(const KernelProfile& kernel, std::initializer_list<double> r
 }
 
 double expected_saving(const KernelProfile& kernel, double saving_at_peak) {
-  // The examples' fixed kernels run their busiest unit at 65% to 90% of its peak.
-  constexpr double kReachedLoad = 0.8;
   return measured(busiest_load(kernel)) ? std::max(1 - (1 - saving_at_peak) / kReachedLoad, 0.0) : kUnmeasured;
 }
 

@@ -18,6 +18,9 @@ inline constexpr double kMostlyOverlapped = 0.5;
 // A shorter kernel is a matter of launch overhead, whatever its grid.
 inline constexpr double kShortestForGridNs = 5 * kLaunchFloorNs;
 
+// The examples' fixed kernels run their busiest unit at 65% to 90% of its peak.
+inline constexpr double kReachedLoad = 0.8;
+
 // For the rules about the grid.
 bool has_waves(const KernelProfile& kernel);
 // The load of the busiest unit, and of the busiest level of memory.

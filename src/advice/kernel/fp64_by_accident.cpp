@@ -16,8 +16,6 @@ constexpr double kLeastFp64Load = 0.03;
 constexpr double kLeastLoad = 0.2;
 // Code that means to use doubles converts once for many operations.
 constexpr double kLeastConversions = 0.25;
-constexpr std::string_view kTritonFix =
-    "Cast the inputs with .to(tl.float32), and check that no tensor or accumulator is float64.";
 
 double fp64_load(const KernelProfile& kernel) { return kernel.metrics.of_peak("sm__pipe_fp64_cycles_active"); }
 double converting_load(const KernelProfile& kernel) { return kernel.metrics.of_peak("sm__inst_executed_pipe_xu"); }
@@ -101,6 +99,10 @@ Finding word(const KernelProfile& kernel) {
   return finding;
 }
 
+std::string triton_fix(const KernelProfile& /*kernel*/) {
+  return "Cast the inputs with .to(tl.float32), and check that no tensor or accumulator is float64.";
+}
+
 }  // namespace
 
 Rule fp64_by_accident_rule() {
@@ -110,7 +112,7 @@ Rule fp64_by_accident_rule() {
                              .saving = saving,
                              .word = word,
                              .is_about_code = true,
-                             .triton_fix = kTritonFix}};
+                             .triton_fix = triton_fix}};
 }
 
 }  // namespace warpsight

@@ -41,7 +41,7 @@ void point_at_origin(Finding& finding, const Origins& origins) {
 
 void complete(Finding& finding, const KernelProfile& kernel, const KernelTest& test) {
   finding.kernel = kernel.name;
-  if (!test.triton_fix.empty() && is_triton(kernel)) finding.fix = test.triton_fix;
+  if (test.triton_fix != nullptr && is_triton(kernel)) finding.fix = test.triton_fix(kernel);
   if (is_borrowed(kernel)) address_caller(finding, kernel);
   point_at_origin(finding, kernel.origins);
   finding.recoverable_ns = as_int(finding.kernel_saving * as_real(kernel.times.total_ns));

@@ -10,9 +10,6 @@ namespace {
 constexpr double kMostOccupancy = 0.34, kMostOccupancyOfTinyBlocks = 0.5;
 // With a unit this busy, more warps would only queue for it.
 constexpr double kMostLoad = 0.7;
-constexpr std::string_view kTritonFix =
-    "Raise num_warps, so that a program has more threads and each holds less, or make the tiles smaller. Where shared "
-    "memory is the limit, lower num_stages.";
 
 std::pair<std::string, std::string> cause_and_fix(const KernelProfile& kernel, std::string_view limiter) {
   const Footprint& block = kernel.occupancy.footprint;
@@ -82,12 +79,31 @@ Finding word(const KernelProfile& kernel) {
   return finding;
 }
 
+std::string triton_fix(const KernelProfile& kernel) {
+  const Variant& variant = kernel.variant;
+  if (!variant.is_known()) {
+    return "Raise num_warps, so that a program has more threads and each holds less, or make the tiles smaller. Where "
+           "shared memory is the limit, lower num_stages.";
+  }
+  if (kernel.occupancy.limiter() == "shared")
+    return text("Make the tiles smaller{}.",
+                variant.stages > 1 ? text(", or lower num_stages from {}", variant.stages) : "");
+  return text(
+      "Raise num_warps from {} to {}, so that a program has more threads and each holds less, or make the tiles "
+      "smaller.",
+      variant.warps, std::max<Int>(2 * variant.warps, 4));
+}
+
 }  // namespace
 
 Rule low_occupancy_rule() {
   return {.id = "low-occupancy",
-          .test = KernelTest{
-              .can_judge = has_waves, .holds = holds, .saving = saving, .word = word, .triton_fix = kTritonFix}};
+          .test = KernelTest{.can_judge = has_waves,
+                             .holds = holds,
+                             .saving = saving,
+                             .word = word,
+                             .triton_fix = triton_fix,
+                             .unless = {"tiny-blocks"}}};
 }
 
 }  // namespace warpsight

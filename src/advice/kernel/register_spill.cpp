@@ -10,7 +10,6 @@ namespace {
 constexpr double kSectorsPerAccess = 4;
 // Below these shares of the instructions and of L1's traffic, the spills lie outside the inner loop.
 constexpr double kLeastOfInstructions = 0.02, kLeastOfTraffic = 0.2;
-constexpr std::string_view kTritonFix = "Give each thread fewer values: make the tiles smaller, or raise num_warps.";
 
 struct Spills {
   double sectors, of_instructions, of_traffic;
@@ -60,6 +59,24 @@ Finding word(const KernelProfile& kernel) {
   return finding;
 }
 
+std::string triton_fix(const KernelProfile& kernel) {
+  constexpr double kWordBytes = 4, kMostRegisters = 255, kRegistersOfBlock = 65536;
+  const Int warps = kernel.variant.warps;
+  const double words = as_real(kernel.shape.registers) + as_real(kernel.variant.local_bytes) / kWordBytes;
+  if (!(as_real(warps) * words > 0))
+    return "Give each thread fewer values: make the tiles smaller, or raise num_warps.";
+  const double all_words = words * as_real(warps) * kWarpThreads;
+  if (all_words > kRegistersOfBlock) {
+    return text(
+        "A program holds {}, which is more than the registers of a multiprocessor. Make the tiles smaller, and loop "
+        "over them.",
+        show_bytes(as_int(all_words * kWordBytes)));
+  }
+  const double factor = std::exp2(std::ceil(std::log2(std::max(words / kMostRegisters, 2.0))));
+  return text("Give each thread fewer values: raise num_warps from {} to {}, or make the tiles smaller.", warps,
+              as_int(as_real(warps) * factor));
+}
+
 }  // namespace
 
 Rule register_spill_rule() {
@@ -69,7 +86,7 @@ Rule register_spill_rule() {
                              .saving = saving,
                              .word = word,
                              .is_about_code = true,
-                             .triton_fix = kTritonFix}};
+                             .triton_fix = triton_fix}};
 }
 
 }  // namespace warpsight

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "advice/kernel/bounds.h"
+#include "advice/kernel/triton_tiles.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -12,12 +13,15 @@ namespace {
 
 // A stencil's halo or a second pass loads each byte a few times, and a larger tile would save little of that.
 constexpr double kFewestRepeats = 4;
-constexpr std::string_view kTritonFix =
-    "Let each program compute a larger tile of the output: double one of that tile's block sizes, so that a loaded "
-    "value serves more results. Raise num_warps if it then spills; triton.autotune can try the shapes.";
+
+// A thread that computes this many outputs shares its loads among them.
+constexpr double kUsualReuse = 4;
+
+// Tiles go from L2 to shared memory.
+bool is_about_l2(const KernelProfile& kernel) { return kernel.limiter == "l2" || is_tiled_product(kernel); }
 
 double bytes_loaded(const KernelProfile& kernel) {
-  return kernel.limiter == "l2" ? kernel.memory.l2_read_bytes : kernel.memory.global_loads.sectors * kSectorBytes;
+  return is_about_l2(kernel) ? kernel.memory.l2_read_bytes : kernel.memory.global_loads.sectors * kSectorBytes;
 }
 
 // What it reads either came from DRAM or lay in L2 already.
@@ -30,14 +34,28 @@ bool can_judge(const KernelProfile& kernel) {
 }
 
 bool holds(const KernelProfile& kernel) {
+  if (is_tiled_product(kernel)) return larger_tile(kernel).has_value();
   return (kernel.limiter == "l2" || kernel.limiter == "l1") && repeats_of(kernel) >= kFewestRepeats;
 }
 
-double saving(const KernelProfile& kernel) {
+double arithmetic_load(const KernelProfile& kernel) {
   double arithmetic = kernel.loads.tensor.of_peak;
   for (const RooflinePoint& point : kernel.roofline.points)
     arithmetic = largest_of({arithmetic, quotient(point.flops_per_s, point.peak_flops_per_s)});
+  return arithmetic;
+}
+
+double saving(const KernelProfile& kernel) {
+  const double arithmetic = is_tiled_product(kernel) ? full_rate_tensor_load(kernel) : arithmetic_load(kernel);
   return saving_above(kernel, {arithmetic, kernel.loads.dram.of_peak});
+}
+
+double usual_saving(const KernelProfile& kernel) {
+  if (const std::optional<TileChange> larger = larger_tile(kernel)) return larger->saving;
+  // Off the tensor cores, each multiply-add comes with about one other instruction.
+  const double arithmetic = arithmetic_load(kernel) * (kernel.loads.tensor.of_peak >= kTensorLoad ? 1 : 2);
+  return expected_saving(
+      kernel, saving_above(kernel, {arithmetic, traffic_load(kernel) / kUsualReuse, kernel.loads.dram.of_peak}));
 }
 
 bool is_load(const SassRow& row) { return row.is({"LDG", "LD", "LDGSTS", "UTMALDG"}); }
@@ -59,8 +77,16 @@ std::set<const SassRow*> loads_in_loops(const SourceProfile& source) {
   return loads;
 }
 
+std::string tile_evidence(const KernelProfile& kernel, double loaded_bytes) {
+  const DotTile& tile = kernel.variant.tile;
+  return text(
+      "With tiles of {} x {} it loads {} from L2 and {} from DRAM, and the tensor cores are at {} of their peak.",
+      tile.rows, tile.columns, show_bytes(as_int(loaded_bytes)), show_bytes(as_int(kernel.memory.dram_read_bytes)),
+      show_percent(kernel.loads.tensor.of_peak));
+}
+
 Finding word(const KernelProfile& kernel) {
-  const bool in_l2 = kernel.limiter == "l2";
+  const bool in_l2 = is_about_l2(kernel);
   const MemoryWorkload& memory = kernel.memory;
   const SpeedOfLight& units = kernel.loads;
   const double loaded_bytes = bytes_loaded(kernel), repeats = repeats_of(kernel);
@@ -70,17 +96,27 @@ Finding word(const KernelProfile& kernel) {
       "even if L2 was full of its data at the start.",
       show_bytes(as_int(loaded_bytes)), in_l2 ? "L2" : "L1", show_percent((in_l2 ? units.l2 : units.l1).of_peak),
       show_bytes(as_int(memory.dram_read_bytes)), std::floor(repeats));
+  if (is_tiled_product(kernel)) finding.evidence = tile_evidence(kernel, loaded_bytes);
   finding.fix = text(
       "Use each loaded value for more results: {}, and give each thread several outputs, with what they share in "
       "registers or read as float4.",
       kernel.occupancy.footprint.shared_bytes > 0 ? "let a block compute a larger tile"
                                                   : "stage what a block's threads share in shared memory");
-  finding.figures = {{"loaded_bytes", loaded_bytes}, {"dram_read_bytes", memory.dram_read_bytes}};
+  finding.figures = {{"loaded_bytes", loaded_bytes},
+                     {"dram_read_bytes", memory.dram_read_bytes},
+                     {kExpectedSaving, usual_saving(kernel)}};
   // A load before the loop can stall longest, since nothing hides it, and yet is a small part of the traffic.
   const std::set<const SassRow*> repeated = loads_in_loops(kernel.source);
   point_at(finding, kernel.source, {"long_scoreboard", "lg_throttle"},
            [&](const SassRow& row) { return repeated.empty() ? is_load(row) : repeated.contains(&row); });
   return finding;
+}
+
+std::string triton_fix(const KernelProfile& kernel) {
+  if (const std::optional<TileChange> larger = larger_tile(kernel)) return larger->advice(kernel.variant);
+  return "Let each program compute a larger tile of the output: double one of that tile's block sizes, so that a "
+         "loaded "
+         "value serves more results. Raise num_warps if it then spills; triton.autotune can try the shapes.";
 }
 
 }  // namespace
@@ -92,7 +128,7 @@ Rule repeated_loads_rule() {
                              .saving = saving,
                              .word = word,
                              .is_about_code = true,
-                             .triton_fix = kTritonFix,
+                             .triton_fix = triton_fix,
                              .unless = {"uncoalesced-access", "register-spill"}}};
 }
 

@@ -66,7 +66,9 @@ Finding word(const KernelProfile& kernel) {
       "Call cuBLAS, cuDNN or CUTLASS, or write the inner product with Triton's tl.dot{}. If a library chose this "
       "kernel, pad the dimensions to multiples of 8.",
       full_rate.empty() ? " or WMMA" : text(". WMMA helps too, but on this GPU only {} reaches the peak", full_rate));
-  finding.figures = {{"fma_fraction", fma}, {"tensor_to_fp32_ratio", ratio}};
+  finding.figures = {{"fma_fraction", fma},
+                     {"tensor_to_fp32_ratio", ratio},
+                     {kExpectedSaving, measured(ratio) ? expected_saving(kernel, saving(kernel)) : kUnmeasured}};
   point_at(finding, kernel.source, {}, [](const SassRow& row) { return row.is({"FFMA", "HFMA2"}); });
   return finding;
 }

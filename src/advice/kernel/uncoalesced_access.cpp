@@ -13,9 +13,6 @@ constexpr double kLeastWasted = 0.4;
 // Where no level of memory is busy, warps must wait on it for this share of their time for the waste to cost any.
 constexpr double kLeastWaiting = 0.4;
 constexpr double kSectorsInLine = 4;
-constexpr std::string_view kTritonFix =
-    "Make each tl.load and tl.store cover neighbouring addresses: give the tile 32 or more elements along the axis "
-    "whose stride is 1, or transpose the tensor. tl.multiple_of and tl.max_contiguous tell Triton where that holds.";
 
 bool is_load(const SassRow& row) { return row.is({"LDG", "LD", "LDGSTS"}); }
 bool is_store(const SassRow& row) { return row.is({"STG", "ST"}); }
@@ -150,6 +147,13 @@ Finding word(const KernelProfile& kernel) {
   return finding;
 }
 
+std::string triton_fix(const KernelProfile& /*kernel*/) {
+  return "Make each tl.load and tl.store cover neighbouring addresses: give the tile 32 or more elements along the "
+         "axis "
+         "whose stride is 1, or transpose the tensor. tl.multiple_of and tl.max_contiguous tell Triton where that "
+         "holds.";
+}
+
 }  // namespace
 
 Rule uncoalesced_access_rule() {
@@ -159,7 +163,7 @@ Rule uncoalesced_access_rule() {
                              .saving = saving,
                              .word = word,
                              .is_about_code = true,
-                             .triton_fix = kTritonFix}};
+                             .triton_fix = triton_fix}};
 }
 
 }  // namespace warpsight

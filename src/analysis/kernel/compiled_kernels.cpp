@@ -98,11 +98,12 @@ Variant CompiledKernels::variant_of(StringId kernel, const Shape& shape) const {
   Variant variant;
   for (const VariantRow& row : rows) {
     add_constants(trace_.string(row.constants), variant);
-    const DotTile tile{row.tile_rows, row.tile_columns, row.tile_depth, row.operand_bits};
+    const DotTile tile{row.products,     row.chained == 1, row.tile_rows,
+                       row.tile_columns, row.tile_depth,   row.operand_bits};
     const bool is_first = &row == rows.data();
     variant.warps = row.warps;
     variant.stages = is_first || variant.stages == row.stages ? row.stages : kUnknown;
-    variant.products = is_first || variant.products == row.products ? row.products : kUnknown;
+    variant.local_bytes = is_first || variant.local_bytes == row.local_bytes ? row.local_bytes : kUnknown;
     variant.tile = is_first || variant.tile == tile ? tile : DotTile();
   }
   return variant;

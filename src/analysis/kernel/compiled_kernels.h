@@ -8,10 +8,14 @@
 
 namespace warpsight {
 
-// Of a kernel's first tl.dot: it multiplies rows x depth by depth x columns.
+// The tl.dot in a kernel's loops. The first multiplies rows x depth by depth x columns.
 struct DotTile {
+  Int products = kUnknown;
+  bool is_chained = false;  // one multiplies what another made, as in attention
   Int rows = kUnknown, columns = kUnknown, depth = kUnknown;
   Int operand_bits = kUnknown;
+
+  bool is_known() const { return products > 0 && rows > 0 && columns > 0 && depth > 0 && operand_bits > 0; }
   bool operator==(const DotTile&) const = default;
 };
 
@@ -19,7 +23,7 @@ struct DotTile {
 struct Variant {
   std::vector<std::pair<std::string, std::string>> constants;  // in the order of the kernel's parameters
   Int warps = kUnknown, stages = kUnknown;
-  Int products = kUnknown;
+  Int local_bytes = kUnknown;  // of a thread, which the record of a launch gives as 0
   DotTile tile;
 
   bool is_known() const { return known(warps); }

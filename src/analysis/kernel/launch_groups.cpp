@@ -286,6 +286,7 @@ class Grouping {
                                                    trace_.string(readings.unit), join(methods, ", "),
                                                    static_cast<Int>(readings.values.size())};
     }
+    add_stall_ratios(group.metrics);
     KernelTimes& times = group.times;
     times.median_ns = tally.in_program.median_ns();
     times.min_ns = tally.in_program.min_ns();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/metric_names.h"
 #include "format/sections.h"
 
 namespace warpsight {
@@ -46,6 +47,14 @@ std::vector<Share> counted_stalls(const MetricSet& metrics, double cycles_per_in
   return stalls;
 }
 
+bool has_every_reason(const MetricSet& metrics) {
+  return measured(metrics["smsp__average_warp_latency_per_inst_issued.ratio"]) &&
+         std::ranges::all_of(metric::stall_reasons(), [&](std::string_view reason) {
+           return reason == "misc" || catalog::is_particular_to_chips(metric::stall(reason)) ||
+                  measured(metrics[metric::stall(reason)]);
+         });
+}
+
 void add_stalls(const MetricSet& metrics, const std::vector<Share>& sampled, WarpActivity& warps) {
   // With fewer samples in the reasons that were not counted, their proportions are chance.
   constexpr double kFewestSamples = 30;
@@ -58,6 +67,11 @@ void add_stalls(const MetricSet& metrics, const std::vector<Share>& sampled, War
     if (std::ranges::count(stalls, name, &Share::name) > 0) continue;
     uncounted.push_back({name, stall.share, stall.count});
     samples += stall.count;
+  }
+  // What is then left is the difference between the launches that were counted, and a little of misc.
+  if (has_every_reason(metrics)) {
+    warps.stalls = with_shares(stalls, 0);
+    return;
   }
   if (stalls.empty() || (rest > 0 && samples >= kFewestSamples)) {
     for (Share& stall : uncounted) {
@@ -72,6 +86,17 @@ void add_stalls(const MetricSet& metrics, const std::vector<Share>& sampled, War
 }
 
 }  // namespace
+
+void add_stall_ratios(MetricSet& metrics) {
+  for (const std::string_view reason : metric::stall_reasons()) {
+    const auto cycles = metrics.values.find(metric::stalled_cycles(reason));
+    if (cycles == metrics.values.end()) continue;
+    const double ratio = quotient(cycles->second.value, metrics[metric::kIssued]);
+    if (measured(ratio))
+      metrics.values.try_emplace(metric::stall(reason),
+                                 MetricValue{ratio, "", cycles->second.method, cycles->second.launches});
+  }
+}
 
 void rank_shares(std::vector<Share>& shares) {
   std::erase_if(shares, [](const Share& entry) { return !(entry.share > 0); });
@@ -122,7 +147,7 @@ std::string_view stall_meaning(std::string_view reason) {
       {"imc_miss", "a constant-cache miss"},
       {"membar", "a memory fence"},
       {"selected", "nothing, as it issues"},
-      {"other", "what was not counted; --section default,scheduler tells"},
+      {"other", "what was not counted; a new recording with --counters tells"},
       {"sleeping", "a sleep or yield"},
       {"tex_throttle", "the texture queue, which also feeds FP64 on most cards"}};
   for (const auto& [name, meaning] : kMeanings) {

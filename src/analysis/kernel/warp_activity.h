@@ -31,6 +31,9 @@ struct WarpActivity {
   std::vector<Share> mix;    // of the instructions of single threads, by class
 };
 
+// Each reason's cycles for an instruction, under NVIDIA's name for that, where only its cycles were counted.
+void add_stall_ratios(MetricSet& metrics);
+
 // `sampled` are the stall samples by reason, which stand in for the reasons that were not counted.
 WarpActivity warp_activity(const MetricSet& metrics, const std::vector<Share>& sampled);
 

@@ -49,13 +49,14 @@ Object write(const Work& work) {
 Object on_variant(Object /*self*/, Object arguments) {
   const char *kernel = nullptr, *constants = nullptr;
   VariantRow row;
-  if (python.parse(arguments, "ssllllllllll", &kernel, &constants, &row.warps, &row.stages, &row.registers,
-                   &row.shared_bytes, &row.blocks, &row.products, &row.tile_rows, &row.tile_columns, &row.tile_depth,
-                   &row.operand_bits) == 0)
+  if (python.parse(arguments, "ssllllllllllll", &kernel, &constants, &row.warps, &row.stages, &row.registers,
+                   &row.local_bytes, &row.shared_bytes, &row.blocks, &row.products, &row.chained, &row.tile_rows,
+                   &row.tile_columns, &row.tile_depth, &row.operand_bits) == 0)
     return nullptr;
   return write([&](Writer& writer, const CollectorSettings& /*settings*/) {
-    for (Int* cell : {&row.warps, &row.stages, &row.registers, &row.shared_bytes, &row.blocks, &row.products,
-                      &row.tile_rows, &row.tile_columns, &row.tile_depth, &row.operand_bits})
+    for (Int* cell :
+         {&row.warps, &row.stages, &row.registers, &row.local_bytes, &row.shared_bytes, &row.blocks, &row.products,
+          &row.chained, &row.tile_rows, &row.tile_columns, &row.tile_depth, &row.operand_bits})
       *cell = number(*cell);
     row.kernel = writer.intern(kernel);
     row.constants = writer.intern(constants);

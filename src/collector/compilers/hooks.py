@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 UNKNOWN = -1
+WORD_BYTES = 4
 # A backward graph is compiled long after its forward one, but hardly this many graphs later.
 MOST_GRAPHS = 256
 LONGEST_VALUE = 40
@@ -52,14 +53,25 @@ def show_constants(constants: "dict[str, Any]") -> str:
 
 
 def products_in(triton_ir: str) -> "tuple[int, ...]":
-    """The number of tl.dot, and the first one's rows, columns, depth and operand bits."""
+    """Of the tl.dot in loops: their number, whether one feeds another, and the first one's tile and operand bits."""
     import re
 
-    found = re.findall(r"tt\.dot .*: tensor<(\d+)x(\d+)x[a-z]+(\d+)\w*> \* tensor<\d+x(\d+)x[a-z]", triton_ir)
-    if not found:
-        return (UNKNOWN if "tt.dot" in triton_ir else 0, *[UNKNOWN] * 4)
-    rows, depth, bits, columns = map(int, found[0])
-    return len(found), rows, columns, depth, bits
+    loops: list[int] = []  # the indents of those that are open
+    computed: set[str] = set()  # the values that depend on such a product
+    tiles, is_chained = [], False
+    for line in filter(str.strip, triton_ir.splitlines()):
+        indent = len(line) - len(line.lstrip())
+        loops = [each for each in loops if each < indent] + [indent] * ("scf.for " in line)
+        made, _, used = line.partition(" = ")
+        operands = re.findall(r"%\w+", used)
+        is_product = bool(loops) and used.startswith("tt.dot ")
+        if is_product:
+            tiles.append(re.search(r": tensor<(\d+)x(\d+)x[a-z]+(\d+)\w*> \* tensor<\d+x(\d+)x[a-z]", used))
+            is_chained |= not computed.isdisjoint(operands[:2])
+        if is_product or not computed.isdisjoint(operands):
+            computed.update(re.findall(r"%\w+", made))
+    rows, depth, bits, columns = map(int, tiles[0].groups()) if tiles and tiles[0] else [UNKNOWN] * 4
+    return len(tiles), is_chained, rows, columns, depth, bits
 
 
 class Hooks:
@@ -71,7 +83,7 @@ class Hooks:
         self.origins: dict[str, Any] = {}
         self.wants_lines = wants_lines
         self.graphs: dict[object, tuple[Any, Any]] = {}
-        self.awaited = {
+        self.awaited: dict[tuple[str, str], Callable[[Any], None]] = {
             ("triton.knobs", "runtime"): lambda knobs: knobs.kernel_load_end_hook.add(self.on_kernel_load),
             ("torch._dynamo.output_graph", "OutputGraph"): self.watch_graphs,
             ("torch._dynamo.output_graph", "GraphCompileReason"): self.watch_breaks,
@@ -109,8 +121,12 @@ class Hooks:
         source, built = kernel.src, kernel.metadata
         declared = [each for each in source.fn.params if each.is_constexpr]
         constants = show_constants({each.name: source.constants.get((each.num,), ...) for each in declared})
-        footprint = (built.num_warps, built.num_stages, kernel.n_regs, built.shared, blocks)
-        self.trace["variant"](kernel.name, constants, *footprint, *products_in(kernel.asm.get("ttir", "tt.dot")))
+        code = kernel.asm.get("ttir")
+        # A loop over tl.range can have its own.
+        own_stages = [int(rest.partition(" ")[0]) for rest in (code or "").split("tt.num_stages = ")[1:]]
+        settings = (constants, built.num_warps, max(own_stages or [built.num_stages]))
+        footprint = (kernel.n_regs, WORD_BYTES * kernel.n_spills, built.shared, blocks)
+        self.trace["variant"](kernel.name, *settings, *footprint, *(products_in(code) if code else [UNKNOWN] * 6))
 
     # Inductor loads most of its kernels without Triton.
     def watch_launchers(self, result_class: type) -> None:
@@ -118,8 +134,10 @@ class Hooks:
             kernel, values, config = result.kernel, result.compile_meta["constants"], launcher.config
             names = [kernel.arg_names[index] for index in kernel.declared_constexprs]
             constants = show_constants({name: values.get(name, ...) for name in names})
-            footprint = (kernel.num_warps, config.num_stages, launcher.n_regs, launcher.shared)
-            self.trace["variant"](kernel.name, constants, *footprint, *[UNKNOWN] * 6)
+            footprint = (launcher.n_regs, WORD_BYTES * launcher.n_spills, launcher.shared)
+            self.trace["variant"](
+                kernel.name, constants, kernel.num_warps, config.num_stages, *footprint, *[UNKNOWN] * 7
+            )
 
         report_after(result_class, "make_launcher", report)
 

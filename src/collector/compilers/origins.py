@@ -63,7 +63,9 @@ class AtenNode(NamedTuple):
 def own_frame(frames: list[Frame]) -> Frame:
     """The innermost outside PyTorch. What follows a graph break runs in a function that Dynamo has renamed."""
     torch_folder = os.path.dirname(sys.modules["torch"].__file__ or "") + os.sep
-    file, line, function, code = next((each for each in frames[::-1] if not each[0].startswith(torch_folder)), frames[-1])
+    file, line, function, code = next(
+        (each for each in frames[::-1] if not each[0].startswith(torch_folder)), frames[-1]
+    )
     return file, line, re.sub(r"^(torch_dynamo_resume_in_)+|(_at_\d+)+$", "", function), code
 
 
@@ -101,7 +103,7 @@ def traced_by_aten_name(traced: list[Traced], graph_text: str) -> dict[str, list
     for text in map(str.strip, graph_text.splitlines()):
         if comment := re.search(r"^#.*?File: (.*):(\d+) in \S+, code: ?(.*)", text):
             file, line, code = comment.groups()
-            present = by_frame.get((file, int(line), code)) or (by_code.get(code, []) if code else [])
+            present = by_frame[file, int(line), code] or (by_code[code] if code else [])
         elif text.startswith("# No stacktrace"):
             present = []
         elif name := re.match(r"(\w+)(: .*)? = ", text):
@@ -219,14 +221,16 @@ class Statements:
             for load in self.operands.get(line, ()):
                 owners.setdefault(load, self.candidates[line])
         for line, operands in self.operands.items():
-            chosen = owners.get(line) or owners.get(max(operands, default=0), 0)
+            chosen = owners.get(line, 0) or owners.get(max(operands, default=0), 0)
             yield line, [node.name for index, node in enumerate(self.nodes) if chosen >> index & 1]
 
 
 def aten_nodes(comments: str) -> list[AtenNode]:
     found = re.findall(r"^#   %(\w+) .*= call_function\[target=(.*?)\]\((.*)", comments, re.MULTILINE)
     # As in torch.ops.aten.add.Tensor.
-    return [AtenNode(name, (target.split(".")[3:] or [""])[0], re.findall(r"%(\w+)", rest)) for name, target, rest in found]
+    return [
+        AtenNode(name, (target.split(".")[3:] or [""])[0], re.findall(r"%(\w+)", rest)) for name, target, rest in found
+    ]
 
 
 def origins(traced: list[Traced], generated: str, graph_text: str, is_backward: bool, by_line: bool) -> Iterator[Row]:

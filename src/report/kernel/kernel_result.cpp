@@ -77,9 +77,9 @@ const Record<Variant>& variant_record() {
           .key(
               "dot_tile",
               [](auto& it) {
-                return known(it.tile.rows) ? Tile({it.tile.rows, it.tile.columns, it.tile.depth}) : std::nullopt;
+                return it.tile.is_known() ? Tile({it.tile.rows, it.tile.columns, it.tile.depth}) : std::nullopt;
               },
-              "The rows, columns and depth of its first tl.dot.");
+              "The rows, columns and depth of the first tl.dot in its loops.");
   return record;
 }
 

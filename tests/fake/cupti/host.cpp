@@ -17,7 +17,7 @@ struct CUpti_Profiler_Host_Object {
 namespace fake {
 namespace {
 
-constexpr std::size_t kMetricsInPass = 6;
+constexpr std::size_t kMetricsInPass = 7;
 const char* chip = "GH100";
 
 bool has(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }

@@ -677,6 +677,40 @@ export interface KernelFinding {
   actions: Action[];
 }
 
+/** One build of a Triton kernel. */
+export interface Variant {
+  /** Its constants, warps and stages, in one line. */
+  label: string;
+  /** Its constexpr values as text. Where several builds fit the launch, their values are joined by " or ". */
+  constants: Record<string, string>;
+  /** The warps of a program. */
+  num_warps: number;
+  /** The stages of its pipeline. */
+  num_stages: number | null;
+  /** The rows, columns and depth of the first tl.dot in its loops. */
+  dot_tile: number[] | null;
+}
+
+/** A line of the program that a kernel of torch.compile computes. */
+export interface KernelOrigin {
+  /** The program's file. */
+  file: string;
+  /** Its line. */
+  line: number;
+  /** The function that holds it. */
+  function: string | null;
+  /** The module that ran it; * stands for the numbers of several layers. */
+  module: string | null;
+  /** The line itself. */
+  text: string | null;
+  /** Whether the kernel belongs to the backward pass. */
+  is_backward: boolean;
+  /** Its share of the kernel's stall samples. */
+  share: number | null;
+  /** The lines of the generated code that may come from it, in a sampled kernel with several origins. */
+  generated_lines: number[];
+}
+
 /** A kernel's time in the program, and alone under counters. */
 export interface KernelTimes {
   /** The median launch, of those that counting did not slow. */
@@ -1029,6 +1063,10 @@ export interface Kernel {
   unchecked: string[];
   /** What to know before trusting its figures. */
   notes: string[];
+  /** Null where the trace does not say how Triton built it. */
+  variant: Variant | null;
+  /** Empty unless torch.compile made it. */
+  origins: KernelOrigin[];
   /** The time of a launch. */
   time: KernelTimes;
   /** The shape of a launch. */
