@@ -84,7 +84,7 @@ class Hooks:
         self.wants_lines = wants_lines
         self.graphs: dict[object, tuple[Any, Any]] = {}
         self.awaited: dict[tuple[str, str], Callable[[Any], None]] = {
-            ("triton.knobs", "runtime"): lambda knobs: knobs.kernel_load_end_hook.add(self.on_kernel_load),
+            ("triton.knobs", "runtime"): self.watch_loads,
             ("torch._dynamo.output_graph", "OutputGraph"): self.watch_graphs,
             ("torch._dynamo.output_graph", "GraphCompileReason"): self.watch_breaks,
             ("torch._inductor.output_code", "CompiledFxGraph"): self.watch_generated_code,
@@ -100,6 +100,9 @@ class Hooks:
             found = None if module is None else vars(module).get(key[1])
             if found is not None and (watch := self.awaited.pop(key, None)):
                 quietly(watch, found)
+
+    def watch_loads(self, knobs: "Any") -> None:
+        knobs.kernel_load_end_hook.add(self.on_kernel_load)
 
     def on_kernel_load(self, *_arguments: object) -> None:
         quietly(self.report_loaded_kernel, sys._getframe())

@@ -13,6 +13,7 @@ import { NoCounters, NotMeasured } from "./Lacks";
 import { limiterMeaning, limiterTitle } from "./limiters";
 import { MemoryDiagram } from "./MemoryDiagram";
 import { Occupancy } from "./Occupancy";
+import { Origins } from "./Origins";
 import { Roofline } from "./Roofline";
 import { Shapes, showExtent } from "./Shapes";
 import { SourceView } from "./SourceView";
@@ -127,6 +128,11 @@ export function KernelPage({
         {limiter && <span class="tag limiter">{limiterTitle(limiter)}</span>} {limiter && limiterMeaning(limiter)}{" "}
         {inTimeline && <a href={inTimeline}>Show in the timeline</a>}
       </p>
+      {kernel.variant && (
+        <p>
+          <code>{visible(kernel.variant.label)}</code>
+        </p>
+      )}
       {children}
       <Shapes kernel={kernel} kernels={result.kernels} />
       <Launch kernel={kernel} />
@@ -151,6 +157,7 @@ export function KernelPage({
             <NotMeasured kernel={kernel} commands={commands} />
           </Card>
         )}
+        <Origins kernel={kernel} />
         {kernel.speed_of_light && <SpeedOfLight kernel={kernel} />}
         {kernel.roofline && <Roofline roofline={kernel.roofline} />}
         {kernel.memory && <MemoryDiagram kernel={kernel} memory={kernel.memory} />}

@@ -22,6 +22,7 @@ export function Shapes({ kernel, kernels }: { kernel: Kernel; kernels: Kernel[] 
           <li>
             <a href={linkTo({ view: "kernels", kernel: index })} aria-current={shape === kernel}>
               Grid {showExtent(shape.launch.grid)}, block {showExtent(shape.launch.block)}
+              {shape.variant && `, with ${visible(shape.variant.label)}`}
               {shape.problems.length > 0 && `, for ${visible(shape.problems[0])}`}
               {shape.is_trial && ", in an autotuner’s trials"}
               {hasSeveralGpus && `, on ${visible(shape.gpu ?? "an unnamed GPU")}`}
