@@ -170,3 +170,13 @@ def test_the_expected_gain_is_near_what_the_fix_saved(example, slow, finding_id,
     saved = 1 - after["time"]["alone_ns"] / before["time"]["alone_ns"]
     assert finding["expected_saving"] == pytest.approx(saved, rel=0.25)
     assert finding["expected_saving"] < finding["saving"]
+
+
+def test_stalls_that_were_counted_as_cycles_leave_no_remainder(trace):
+    reasons = """long_scoreboard short_scoreboard barrier mio_throttle lg_throttle math_pipe_throttle wait not_selected
+                 no_instruction branch_resolving dispatch_stall drain gmma imc_miss membar sleeping tex_throttle"""
+    cycles = {**dict.fromkeys(reasons.split(), 0), "drain": 6000, "wait": 1900}
+    counted = {f"smsp__warps_issue_stalled_{reason}.sum": value for reason, value in cycles.items()}
+    kernel = profile(trace, *H100, {**counted, "smsp__inst_issued.sum": 100, CYCLES: 85})
+    assert stalls(kernel) == pytest.approx({"drain": 0.75, "wait": 0.2375, "selected": 0.0125})
+    assert kernel["metrics"][STALL.format("drain")] == 60

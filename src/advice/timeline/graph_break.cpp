@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "advice/explanation.h"
 #include "advice/timeline/detector.h"
 #include "base/file.h"
 #include "format/compiler_rows.h"
@@ -75,7 +76,7 @@ class GraphBreaks : public Detector {
   }
 
   std::string remark(const Setting& setting, const Finding* ranked) const override {
-    if (ranked != nullptr) return "";
+    if (ranked != nullptr && ranked->share >= ExplainOptions().least_share) return "";
     std::vector<Break> breaks = breaks_;
     if (!is_read_) read_breaks(setting.trace, breaks, nullptr);
     return breaks.empty() ? "" : text("torch.compile breaks its graph at {}.", listed(by_cost(breaks)));
