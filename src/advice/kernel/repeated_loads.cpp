@@ -35,7 +35,10 @@ bool can_judge(const KernelProfile& kernel) {
 
 bool holds(const KernelProfile& kernel) {
   if (is_tiled_product(kernel)) return larger_tile(kernel).has_value();
-  return (kernel.limiter == "l2" || kernel.limiter == "l1") && repeats_of(kernel) >= kFewestRepeats;
+  // So many loads and their addresses can fill the schedulers just before they fill L1.
+  const bool issues_loads = kernel.limiter == "compute" && kernel.loads.l1.of_peak >= kSaturated &&
+                            kernel.metrics.of_peak("sm__inst_executed") >= kernel.loads.compute.of_peak;
+  return (kernel.limiter == "l2" || kernel.limiter == "l1" || issues_loads) && repeats_of(kernel) >= kFewestRepeats;
 }
 
 double arithmetic_load(const KernelProfile& kernel) {

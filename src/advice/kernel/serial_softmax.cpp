@@ -40,7 +40,7 @@ Finding word(const KernelProfile& kernel) {
   finding.evidence = text(
       "One tl.dot takes its input from another, so they and the arithmetic between them take turns: the tensor cores "
       "are "
-      "at {} of their peak, and the other pipes at {}. A larger tile than {} x {} or more stages would gain little.",
+      "at {} of their peak, and the other pipes at {}. A larger tile than {} x {} would gain little.",
       show_percent(units.tensor.of_peak), show_percent(units.compute.of_peak), tile.rows, tile.columns);
   finding.fix =
       "Use a kernel that overlaps the two, if one computes what you need: scaled_dot_product_attention with cuDNN's "

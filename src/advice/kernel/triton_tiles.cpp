@@ -15,8 +15,9 @@ constexpr double kFedBytesPerCycle = 38;
 // Hopper's full-rate instruction takes this many rows. The older one keeps the pipe busy for longer.
 constexpr Int kFewestFullRateRows = 64;
 constexpr double kOlderInstructionFactor = 1.5;
-// Attention reaches this much of the tensor peak with any good tile, since its softmax takes the rest of the time.
-constexpr double kReachedWhenChained = 0.45;
+// In attention the products and the softmax take turns, and together fill this share of the time. Too few rows also
+// multiply the softmax's work, so then only the second figure holds, which is the products' share with a good tile.
+constexpr double kFilledWhenChained = 0.75, kProductsWhenChained = 0.45;
 // A thread's sums may take half of its registers, and a program has at most this many warps that multiply.
 constexpr Int kMostSumsOfThread = 128, kMostWarps = 8;
 // One row of a tile in shared memory, which is copied fastest in whole cache lines.
@@ -50,9 +51,10 @@ double saving_with(const KernelProfile& kernel, const TileChange& change) {
   const DotTile& tile = kernel.variant.tile;
   const SpeedOfLight& units = kernel.loads;
   const double tensor = change.rows >= kFewestFullRateRows ? full_rate_tensor_load(kernel) : units.tensor.of_peak;
-  const double arithmetic =
-      tile.is_chained ? std::min((tensor + units.compute.of_peak) / kReachedLoad, tensor / kReachedWhenChained)
-                      : tensor / kReachedLoad;
+  const bool gains_rows = tile.rows < kFewestFullRateRows && change.rows >= kFewestFullRateRows;
+  const double arithmetic = !tile.is_chained ? tensor / kReachedLoad
+                            : gains_rows     ? tensor / kProductsWhenChained
+                                             : (tensor + units.compute.of_peak) / kFilledWhenChained;
   const double fed =
       quotient(kernel.memory.l2_read_bytes, kernel.metrics.cycles() * kernel.occupancy.sms_or_estimate());
   const double loading = largest_of({fed / kFedBytesPerCycle, units.l2.of_peak}) *

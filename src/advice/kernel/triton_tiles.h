@@ -1,6 +1,6 @@
 // Which tile, warps and stages would suit a Triton kernel that loops over tl.dot, and what they would save.
 //
-// The constants come from 44 builds of one matrix product and one attention kernel on an H100.
+// The constants come from 62 builds of one matrix product and one attention kernel on an H100.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 namespace warpsight {
 
 // Less is within the error of the estimate.
-inline constexpr double kLeastTileSaving = 0.12;
+inline constexpr double kLeastTileSaving = 0.1;
 
 struct TileChange {
   Int rows, columns, depth;

@@ -7,7 +7,8 @@
 namespace warpsight {
 namespace {
 
-constexpr double kWidestAccessBytes = 16;
+// Without the kernel's code, it takes the widest access to prove waste. A scattered access is usually one word.
+constexpr double kWidestAccessBytes = 16, kWordBytes = 4;
 // A stride of two wastes half of the sectors. Accesses that are only misaligned waste a fifth.
 constexpr double kLeastWasted = 0.4;
 // Where no level of memory is busy, warps must wait on it for this share of their time for the waste to cost any.
@@ -19,7 +20,6 @@ bool is_store(const SassRow& row) { return row.is({"STG", "ST"}); }
 
 // Nsight Compute knows the sectors that the accesses need, though only for loads and stores together.
 double reported_width(const KernelProfile& kernel) {
-  constexpr double kWordBytes = 4;
   const double needed = kernel.metrics["memory_l2_theoretical_sectors_global_ideal"];
   return std::max(quotient(needed, kernel.memory.global_loads.requests + kernel.memory.global_stores.requests),
                   kWordBytes);
@@ -76,13 +76,13 @@ struct Accesses {
   double wasted;  // of all the kernel's sectors
 };
 
-Accesses accesses_of(const KernelProfile& kernel) {
+Accesses accesses_of(const KernelProfile& kernel, double assumed_width = kWidestAccessBytes) {
   const MemoryWorkload& memory = kernel.memory;
   const bool has_requests = measured(memory.global_loads.requests) || measured(memory.global_stores.requests);
   // The report's width is a mean, so it says only what loads and stores waste together.
   const double mean_width = reported_width(kernel);
   const auto waste_in = [&](const GlobalAccess& access, bool (*is_access)(const SassRow&)) {
-    return waste_of(access, first_of({widest_access(kernel.source, is_access), mean_width, kWidestAccessBytes}));
+    return waste_of(access, first_of({widest_access(kernel.source, is_access), mean_width, assumed_width}));
   };
   const Waste loads = has_requests ? waste_in(memory.global_loads, is_load) : reported_waste(kernel.metrics);
   const Waste stores = waste_in(memory.global_stores, is_store);
@@ -120,7 +120,7 @@ double saving(const KernelProfile& kernel) {
 // The bound supposes the best of every cache. As a rule the needed sectors cost what they do now, and DRAM still moves
 // them unless it moves less already.
 double usual_saving(const KernelProfile& kernel) {
-  const auto [has_requests, loads, stores, wasted] = accesses_of(kernel);
+  const auto [has_requests, loads, stores, wasted] = accesses_of(kernel, kWordBytes);
   const SpeedOfLight& units = kernel.loads;
   const double needed_bytes = (loads.sectors + stores.sectors) * (1 - wasted) * kSectorBytes;
   const double dram = units.dram.of_peak * std::fmin(quotient(needed_bytes, kernel.memory.dram_bytes), 1);

@@ -30,6 +30,7 @@ struct Break {
 // Where a call was made, by its stack.
 struct Caller {
   bool is_compiled = false;   // somewhere under torch.compile
+  bool is_resumed = false;    // in the rest of a function, after a break
   StringId graph = kUnknown;  // the generated file that made it
 };
 
@@ -39,7 +40,9 @@ class GraphBreaks : public Detector {
     if (!std::exchange(is_read_, true)) read_breaks(trace, breaks_, &ends_);
     if (ends_.empty()) return false;
     const Int before = count_;
-    std::map<Int, Index> latest;  // for each thread, its last call from a graph
+    // For each thread, its last call from a graph, and the last break that it passed.
+    std::map<Int, Index> latest;
+    std::map<Int, Break*> passed;
     for (Index index = 0; index < static_cast<Index>(slice.calls.size()); ++index) {
       const HostCall& call = slice.calls[index];
       const Caller caller = caller_of(trace, slice, call);
@@ -48,8 +51,15 @@ class GraphBreaks : public Detector {
       const Index last = std::exchange(latest.try_emplace(call.thread, index).first->second, index);
       const StringId earlier = caller_of(trace, slice, slice.calls[last]).graph;
       if (earlier == caller.graph) continue;
-      if (const auto end = ends_.find(file_name(trace.string(earlier))); end != ends_.end())
-        mend(slice, last, index, breaks_[end->second], plan);
+      // A break in a called function also splits each of its callers, so more graphs follow it than one.
+      const auto end = ends_.find(file_name(trace.string(earlier)));
+      const bool is_at_break = end != ends_.end();
+      if (is_at_break) passed[call.thread] = &breaks_[end->second];
+      Break* at = passed[call.thread];
+      if (at == nullptr || !(is_at_break || caller.is_resumed)) continue;
+      mend(slice, last, index, *at, plan);
+      at->count += is_at_break ? 1 : 0;
+      count_ += is_at_break ? 1 : 0;
     }
     return count_ > before;
   }
@@ -123,6 +133,7 @@ class GraphBreaks : public Detector {
       const std::string& file = trace.string(frame.file);
       // The outermost is the graph's. A kernel's own file can lie within it.
       if (is_from_inductor(file)) caller.graph = frame.file;
+      caller.is_resumed |= contains(trace.string(frame.function), "torch_dynamo_resume_in_");
       caller.is_compiled |= file.ends_with("/_dynamo/eval_frame.py");
       id = frame.caller < id ? frame.caller : kUnknown;
     }
@@ -150,8 +161,6 @@ class GraphBreaks : public Detector {
       accumulate(at.idle_ns, std::max<Int>(slice.work[index].start_ns - busy_until_ns, 0));
       busy_until_ns = std::max(busy_until_ns, slice.work[index].end_ns);
     }
-    ++at.count;
-    ++count_;
     at.moment = {slice.calls[last].start_ns, slice.work[to].end_ns};
     at.process = slice.process;
     at.device = slice.work[to].device;

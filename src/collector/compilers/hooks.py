@@ -129,7 +129,9 @@ class Hooks:
         own_stages = [int(rest.partition(" ")[0]) for rest in (code or "").split("tt.num_stages = ")[1:]]
         settings = (constants, built.num_warps, max(own_stages or [built.num_stages]))
         footprint = (kernel.n_regs, WORD_BYTES * kernel.n_spills, built.shared, blocks)
-        self.trace["variant"](kernel.name, *settings, *footprint, *(products_in(code) if code else [UNKNOWN] * 6))
+        # Warps that only load make a pipeline of their own, to which no advice on tiles and stages applies.
+        products = products_in(code) if code and "tt.warp_specialize" not in code else [UNKNOWN] * 6
+        self.trace["variant"](kernel.name, *settings, *footprint, *products)
 
     # Inductor loads most of its kernels without Triton.
     def watch_launchers(self, result_class: type) -> None:

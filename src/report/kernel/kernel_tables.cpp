@@ -66,7 +66,7 @@ std::string row_name(const KernelProfile& kernel, bool has_other_shapes) {
   const std::string name = has_other_shapes ? kernel_heading(kernel) : short_name(kernel.name);
   if (const OriginLine* main = kernel.origins.main())
     return text("{}{} {}", origin_span(kernel.origins), main->is_backward ? " backward" : "", name);
-  return has_other_shapes && kernel.variant.is_known() ? text("{} {}", name, kernel.variant.label()) : name;
+  return kernel.variant.is_known() ? text("{} {}", name, kernel.variant.label()) : name;
 }
 
 }  // namespace
