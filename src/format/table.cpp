@@ -1,6 +1,8 @@
 #include "format/table.h"
 
 #include "format/batch_rows.h"
+#include "format/code_rows.h"
+#include "format/compiler_rows.h"
 #include "format/context_rows.h"
 #include "format/gpu_rows.h"
 #include "format/host_rows.h"
@@ -55,11 +57,15 @@ const std::vector<const TableSpec*>& all_tables() {
       &PrivateSegment::table(),
       &Symbol::table(),
 
+      &CodeCount::table(),
       &PcSample::table(),
       &Instruction::table(),
       &Sass::table(),
       &SourceLine::table(),
       &KernelBuild::table(),
+      &VariantRow::table(),
+      &OriginRow::table(),
+      &GraphBreak::table(),
   };
   // clang-format on
   return tables;
