@@ -44,9 +44,9 @@ def measure(programs: Path, rows: list[dict[str, str]], folder: Path, warpsight:
         for row in rows:
             source, stem = next(programs.glob(f"{row['program']}.*")), folder / row["program"]
             command, turn = command_of(source, folder), ["flock", lock] if source.suffix == ".cu" else []
-            runs = {"recorded": [warpsight, "record", "-f", "-o", f"{stem}.wsp", "--", *command], "slow": command}
+            runs = {"recorded": [warpsight, "record", "-f", "-o", f"{stem}.wsp", "--", *command]}
             if row["cause"] != "healthy":
-                runs["fixed"] = [*command, "--fixed"]
+                runs |= {"slow": command, "fixed": [*command, "--fixed"]}
             for name, each in runs.items():
                 pool.submit(run, [*turn, *each], stem.with_suffix(f".{name}.log"))
 
@@ -63,20 +63,19 @@ def names_cause(finding: dict[str, Any], accepted: str) -> bool:
 
 
 def judge(row: dict[str, str], stem: Path, warpsight: str, counts: Counter[str]) -> str:
-    is_healthy = row["cause"] == "healthy"
-    slow_ms, fixed_ms = (step_ms(stem.with_suffix(f".{name}.log")) for name in ("slow", "fixed"))
-    if slow_ms is None or step_ms(stem.with_suffix(".recorded.log")) is None or not (is_healthy or fixed_ms):
+    recorded_ms, slow_ms, fixed_ms = (step_ms(stem.with_suffix(f".{it}.log")) for it in ("recorded", "slow", "fixed"))
+    if not recorded_ms or not (row["cause"] == "healthy" or (slow_ms and fixed_ms)):
         counts["failed"] += 1
         return f"did not run to its end: see {stem}.*.log"
     explained = subprocess.check_output([warpsight, "explain", "--format", "json", f"{stem}.wsp"])
     first = next(iter(json.loads(explained)["findings"]), {"id": "none"})
     share = first.get("share") or 0
     said = f"{first['id']:20}{share:5.0%}"
-    if fixed_ms is None:
-        counts.update(healthy=1, quiet=share <= HEALTHY_SHARE)
+    if slow_ms is None or fixed_ms is None:
+        counts.update(healthy=1, quiet=int(share <= HEALTHY_SHARE))
         return f"{said}  healthy"
     gain, is_right = 1 - fixed_ms / slow_ms, names_cause(first, row["accepted"])
-    counts.update(slow=1, right=is_right, close=is_right and abs(share - gain) <= TOLERANCE * gain)
+    counts.update(slow=1, right=int(is_right), close=int(is_right and abs(share - gain) <= TOLERANCE * gain))
     return f"{said}  measured {gain:4.0%}, {slow_ms:.3g} to {fixed_ms:.3g} ms" + (
         "" if is_right else f"  WRONG: {row['cause']}"
     )
@@ -90,9 +89,9 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a pattern for the programs to take")
     parser.add_argument("--score-only", action="store_true", help="use what the folder holds; needs no GPU")
     options = parser.parse_args()
-    folder = options.folder.resolve()
-    folder.mkdir(parents=True, exist_ok=True)
     for name in options.sets or sorted(key.parent.name for key in SETS.glob("*/key.tsv")):
+        folder = options.folder.resolve() / name
+        folder.mkdir(parents=True, exist_ok=True)
         with (SETS / name / "key.tsv").open(newline="") as table:
             rows = [row for row in csv.DictReader(table, delimiter="\t") if re.search(options.only, row["program"])]
         if not options.score_only:
@@ -102,7 +101,8 @@ def main() -> None:
             print(f"{row['program']:24}{judge(row, folder / row['program'], options.warpsight, counts)}", flush=True)
         print(
             f"{name}: {counts['right']} of {counts['slow']} right, {counts['close']} of them with the gain within "
-            f"{TOLERANCE:.0%}; {counts['quiet']} of {counts['healthy']} healthy ones quiet; {counts['failed']} did not run"
+            f"{TOLERANCE:.0%}; {counts['quiet']} of {counts['healthy']} healthy ones quiet; "
+            f"{counts['failed']} did not run"
         )
 
 
