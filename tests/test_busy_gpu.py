@@ -242,3 +242,20 @@ def test_a_real_trace_shows_its_attention_and_its_misaligned_products():
     (path,) = Path(os.environ["WARPSIGHT_CORPUS"]).glob("kineto/tracelens_h100_timesformer*")
     found = ids(result("explain", path))
     assert found.index("unfused-attention") < found.index("misaligned-shapes")
+
+
+@pytest.mark.parametrize(("update", "is_unfused"), [("FusedAdamMathFunctor", False), ("Add", True)])
+def test_the_loss_inside_an_optimizers_closure_is_not_its_update(tmp_path, update, is_unfused):
+    program = Program(tmp_path / "run.wsp", gpu=H100)
+    for _ in range(20):
+        with program.range("Optimizer.step#SGD.step"):
+            with program.range("Net", kind="module"):
+                program.launch(PRODUCT, 1000 * US)
+            for term in range(6):
+                program.launch(MAP.format(term), 500 * US)
+            with program.range("autograd::engine::evaluate_function: MmBackward0", kind="operator"):
+                program.launch(PRODUCT, 2000 * US)
+            for _ in range(3):
+                program.launch(ON_LISTS.format(update), 500 * US)
+    found = [it for it in program.explain()["findings"] if it["id"] == "unfused-optimizer"]
+    assert ["launches 3 kernels" in it["evidence"] for it in found] == [True] * is_unfused

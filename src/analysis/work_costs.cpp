@@ -2,6 +2,7 @@
 
 #include "catalog/operators.h"
 #include "model/operator_calls.h"
+#include "model/phases.h"
 
 namespace warpsight {
 namespace {
@@ -55,6 +56,7 @@ void WorkCosts::follow(const Slice& slice) {
   traits_ = classes_ = 0;
   const Roofs* roofs = nullptr;
   Int device = kUnknown;
+  bool is_in_forward = false;
   for (const GpuWork& work : slice.work) {
     if (std::exchange(device, work.device) != work.device || roofs == nullptr) {
       const size_t gpu = trace_.gpu_index(slice.process, device);
@@ -73,7 +75,9 @@ void WorkCosts::follow(const Slice& slice) {
     const std::string_view type = kernel.has(trait::kUsesFp64) ? "fp64"
                                   : operator_tells             ? op->type
                                                                : kernel.number_type;
-    costs_.push_back({&kernel, op, roofs, kind, ranges.phase, type, kUnmeasured, kUnmeasured, kUnmeasured});
+    const std::optional<Phase> phase = outside_closure(ranges.phase, is_in_forward, kernel);
+    if (work.kind == WorkKind::kCompute) is_in_forward = phase == Phase::kForward;
+    costs_.push_back({&kernel, op, roofs, kind, phase, type, kUnmeasured, kUnmeasured, kUnmeasured});
     traits_ |= kernel.traits | (type == "fp64" ? trait::kUsesFp64 : 0);
     classes_ |= kind ? 1U << static_cast<int>(*kind) : 0;
     if (op == nullptr || work.crosses_bus()) continue;

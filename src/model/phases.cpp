@@ -19,6 +19,11 @@ bool has_backward_operators(const Trace& trace, Meanings& meanings, Int process)
 
 }  // namespace
 
+std::optional<Phase> outside_closure(std::optional<Phase> phase, bool follows_forward, const KernelFacts& kernel) {
+  return phase == Phase::kOptimizer && follows_forward && kernel.kind != KernelClass::kOptimizer ? Phase::kForward
+                                                                                                 : phase;
+}
+
 Phases::Phases(const Trace& trace, Meanings& meanings) : meanings_(meanings) {
   for (Int process = 0; process < std::ssize(trace.processes()); ++process)
     marks_backward_.push_back(meanings.has_backward_thread(process) ||
@@ -48,6 +53,7 @@ std::optional<Phase> Phases::next(const PhaseSigns& signs) {
     return phase;
   bool& is_in_forward = is_in_forward_[{signs.process, signs.device}];
   const bool is_layer = signs.kernel->multiplies_matrices() || signs.kernel->kind == KernelClass::kNormalisation;
+  phase = outside_closure(phase, is_in_forward, *signs.kernel);
   if (!phase && known(signs.thread) && (is_layer || is_in_forward)) phase = Phase::kForward;
   is_in_forward = phase == Phase::kForward;
   return phase;

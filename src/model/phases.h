@@ -18,6 +18,10 @@ struct PhaseSigns {
   const KernelFacts* kernel = nullptr;  // null for a copy or a memset
 };
 
+// An optimizer's step that takes a closure, as each of Lightning's does, holds the loss and whatever else follows the
+// forward pass. This gives such work to that pass.
+std::optional<Phase> outside_closure(std::optional<Phase> phase, bool follows_forward, const KernelFacts& kernel);
+
 // Ranges decide first, then the thread or the stack, and then the kernel's name. Nothing marks a forward pass in a
 // plain recording. But where all of a process's backward work is marked, any other layer is forward, and so are the
 // kernels after it up to the next phase.

@@ -40,7 +40,7 @@ def main(fixed: bool) -> None:
         if fixed:
             confusion.view(-1).index_add_(0, labels * WORDS + preds, torch.ones_like(labels))
         else:
-            for label, pred in zip(labels, preds):
+            for label, pred in zip(labels, preds, strict=True):
                 confusion[label.item(), pred.item()] += 1
     torch.cuda.synchronize()
     elapsed = time.perf_counter() - start
