@@ -42,7 +42,7 @@ class Bench:
         return str(program)
 
     def threads(self) -> None:
-        self.in_windows("threads", [self.threads_program(), "12"], "2ms")
+        self.in_windows("threads", [self.threads_program(), "12"], "1ms")
 
     def jobs(self) -> None:
         with ThreadPoolExecutor() as pool:
