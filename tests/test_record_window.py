@@ -2,7 +2,7 @@
 
 import pytest
 from recording import calls, warns
-from tracing import by_name
+from tracing import by_name, result
 
 
 @pytest.mark.parametrize("kind", ["", "-registered"])
@@ -58,25 +58,46 @@ def test_duration_counts_from_the_trigger(fake):
     assert calls(found) == {"in": 1}
 
 
-def test_windows_keep_clear_of_a_new_context_and_of_a_graphs_launches(machine):
-    steps = "stream capture launch:node:300 end-capture pace:graph:1000:0"
-    found = machine.summary(steps, "--duty", "50%", "--duty-window", "5ms", faults="fragile")
-    assert calls(found)["node"] > 0 and found["complete"]
-    assert 0.2 < found["devices"][0]["untraced_ns"] / found["devices"][0]["span_ns"] < 0.9
+@pytest.mark.parametrize(
+    ("steps", "flags"),
+    [
+        ("pace:inside:600:1", ["--duty", "50%", "--duty-window", "5ms"]),
+        ("init repeat:20 launch:outside push:hot launch:inside pop", ["--range", "hot"]),
+        ("init repeat:20 launch:outside profiler-start launch:inside profiler-stop", ["--profile-from-start", "off"]),
+    ],
+)
+def test_windows_that_come_again_leave_cuptis_records_on(machine, steps, flags):
+    found = machine.summary(steps, *flags, faults="no-second-window")
+    assert found["complete"] and found["warnings"] == []
+    assert calls(found) == {"inside": by_name(found["api_calls"])["cuLaunchKernel"]["calls"]}
+    assert calls(found)["inside"] == 20 or "--duty" in flags
+    inside_gaps = (
+        "SELECT count(*) AS n FROM api_calls a, gaps g WHERE a.start_ns > g.start_ns + 2e6 AND a.end_ns < g.end_ns - 2e6"
+    )
+    assert result("sql", machine.trace, inside_gaps)["rows"][0]["n"] <= calls(found)["inside"] // 10
+
+
+def test_window_opens_clear_of_a_new_context(machine):
+    found = machine.summary("pace:tick:600:1", "--delay", "100ms", faults="fragile")
+    assert calls(found)["tick"] > 0 and found["complete"]
 
 
 def test_window_closes_while_graphs_keep_the_queue_full(machine):
     graph = "stream capture launch:node:100:600 end-capture"
-    found = machine.summary(f"{graph} replay:40 sync", "--duration", "1200ms", faults="fragile")
+    found = machine.summary(f"{graph} push:hot replay:50 sync", "--range=hot", "--duration=500ms", faults="fragile")
     assert found["complete"] and calls(found)["node"] > 0
-    assert machine.is_real or calls(found)["node"] < 4000
+    assert machine.is_real or calls(found)["node"] < 5000
 
 
-@pytest.mark.parametrize(("wait", "replays"), [("sync", 3), ("", 2)])
-def test_untraced_replay_does_not_spoil_the_times_of_the_last_traced_one(machine, wait, replays):
-    graph = "stream capture launch:node:2:20000 end-capture"
-    steps = f"{graph} push:hot replay:3 {wait} pop replay:3 sync"
-    found = machine.summary(steps, "--range", "hot", faults="version=130001")
-    assert found["warnings"] == [] and by_name(found["kernels"])["node"]["max_ns"] < 30e6
-    assert calls(found) == {"node": 2 * replays}
-    assert any("last replay" in note for note in found["notes"]) == (replays == 2)
+def test_untraced_replay_does_not_spoil_the_times_of_the_last_traced_one(machine):
+    steps = "stream capture launch:node:2:400000 end-capture push:hot replay:3 sleep:900 replay sync"
+    found = machine.summary(steps, "--range=hot", "--duration=300ms", faults="version=130001")
+    assert found["warnings"] == [] and by_name(found["kernels"])["node"]["max_ns"] < 500e6
+    assert calls(found) == {"node": 4} and any("last replay" in note for note in found["notes"])
+
+
+def test_an_id_that_cupti_gives_to_every_call_joins_nothing(fake):
+    found = fake.summary("launch:early:20 push:late launch:tick:500 pop sync", faults="stuck-correlation=50")
+    assert calls(found) == {"early": 20, "tick": 500} and warns(found, "all of a thread's calls one id")
+    joined = result("sql", fake.trace, "SELECT count(correlation) AS n FROM kernels")["rows"][0]["n"]
+    assert 20 < joined < 70

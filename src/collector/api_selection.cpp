@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "format/api_names.h"
 
 namespace warpsight {
 namespace {
@@ -61,7 +62,8 @@ std::vector<ApiFunction> functions_of(const Cupti& cupti, CUpti_CallbackDomain d
     std::string_view name = raw;
     for (const std::string_view suffix : {"_v", "_pts", "_ptd"}) name = name.substr(0, name.find(suffix));
     functions.resize(id + 1);
-    functions[id] = {std::string(name), matters(name)};
+    functions[id] = {std::string(name), matters(name),
+                     launches_kernel(api_verb(name)) || launches_graph(api_verb(name))};
   }
   return functions;
 }

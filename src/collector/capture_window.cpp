@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "collector/tracer.h"
 #include "format/cold_cache.h"
 
 namespace warpsight {
@@ -11,6 +12,8 @@ namespace {
 
 constexpr size_t kMostOtherRanges = 64;
 constexpr size_t kLongestOtherRange = 200;
+// A range that has not come again for this long may never do so.
+constexpr Int kRestAfterNs = 10 * kSecond;
 
 }  // namespace
 
@@ -30,10 +33,10 @@ CaptureWindow::CaptureWindow(const CollectorSettings& settings, Output& output, 
   is_starting_ = false;
 }
 
-void CaptureWindow::control(ActivitySwitch& activities) {
+void CaptureWindow::control(Tracer& tracer) {
   const std::lock_guard lock(mutex_);
-  activities_ = &activities;
-  activities.set(open_);
+  tracer_ = &tracer;
+  tracer.follow_window(open_, keeps_records(wall_clock_ns()));
 }
 
 void CaptureWindow::on_change(std::function<void(bool is_open)> listener) {
@@ -103,6 +106,17 @@ void CaptureWindow::finish() {
   if (!open_) add_gap(wall_clock_ns());
 }
 
+// Each time that CUPTI's records go off while other threads are in CUDA, it may corrupt the heap or its ids. So a
+// window that opens again and again by itself leaves them on, and what lies outside it is thrown away.
+bool CaptureWindow::keeps_records(Int now_ns) {
+  if (!can_reopen() || !switched_on_ || now_ns < start_ns_ || now_ns >= stop_ns_ || settings_.counters.enabled)
+    return false;
+  if (settings_.duty_period_ns() > 0) return true;
+  const bool is_stale = ever_open_ && !open_ && now_ns - closed_ns_ > kRestAfterNs;
+  is_resting_ = is_stale && (is_resting_ || !std::exchange(has_rested_, true));
+  return ever_open_ && !is_resting_;
+}
+
 void CaptureWindow::update() {
   const Int now_ns = wall_clock_ns();
   const bool is_on_duty =
@@ -110,10 +124,11 @@ void CaptureWindow::update() {
   const bool wanted = switched_on_ && is_on_duty && now_ns >= start_ns_ && now_ns < stop_ns_ &&
                       (settings_.range.empty() || ranges_open_ > 0) &&
                       (!settings_.wait_for_profiler_start || profiler_started_);
-  if (wanted == open_) return;
-  if (!wanted) closed_ns_ = now_ns;
+  const bool changes = wanted != open_;
+  if (changes && !wanted) closed_ns_ = now_ns;
   open_ = wanted;
-  if (activities_ != nullptr) activities_->set(wanted);
+  if (tracer_ != nullptr) tracer_->follow_window(wanted, keeps_records(now_ns));
+  if (!changes) return;
   if (listener_) listener_(wanted);
   if (!wanted) return;
   if (!is_starting_) add_gap(wall_clock_ns());

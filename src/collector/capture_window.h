@@ -7,10 +7,11 @@
 #include <set>
 #include <string>
 
-#include "collector/activity_switch.h"
 #include "collector/output.h"
 
 namespace warpsight {
+
+class Tracer;
 
 // Each change is applied on the thread that causes it, so the very next launch is inside or outside the window.
 // The time outside is stored as gaps. Lock order: this, the activity switch, the output.
@@ -25,8 +26,8 @@ class CaptureWindow {
   // Whether any part of a span that ends now was inside the window.
   bool touches(Int start_ns) const { return open_ || start_ns <= closed_ns_; }
 
-  // From now on the switch follows the window.
-  void control(ActivitySwitch& activities);
+  // From now on the tracer follows the window.
+  void control(Tracer& tracer);
   // Tells the one listener at once, and then at each change.
   void on_change(std::function<void(bool is_open)> listener);
   // True where `name` is the capture range; its end must then be reported.
@@ -41,13 +42,14 @@ class CaptureWindow {
   void finish();
 
  private:
+  bool keeps_records(Int now_ns);
   void update();
   void add_gap(Int end_ns);
 
   const CollectorSettings& settings_;
   Output& output_;
   std::recursive_mutex mutex_;
-  ActivitySwitch* activities_ = nullptr;
+  Tracer* tracer_ = nullptr;
   std::function<void(bool)> listener_;
   std::atomic<bool> open_ = false;
   std::atomic<Int> closed_ns_ = kUnknown;
@@ -59,6 +61,8 @@ class CaptureWindow {
   bool profiler_started_ = false;
   bool is_starting_ = true;
   bool ever_open_ = false;
+  bool has_rested_ = false;
+  bool is_resting_ = false;
   bool advised_ = false;
   std::atomic<bool> wants_names_;
   std::set<std::string, std::less<>> other_ranges_;

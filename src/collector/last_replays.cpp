@@ -35,7 +35,7 @@ bool LastReplays::leaves_out(Int correlation, Int start_ns, Int end_ns, Output& 
   if (found == followed_.end() || end_ns <= found->second.followed_ns) return false;
   constexpr std::string_view kReason =
       "A graph's last replay in the capture window is left out, since the next replay overwrote its times.";
-  output.keep_remark(kReason);
+  output.keep_note(NoteKind::kRemark, kReason);
   Replay& replay = found->second;
   if (known(start_ns) && start_ns < std::min(replay.followed_ns, replay.gap_start_ns)) {
     replay.gap_start_ns = start_ns;

@@ -76,8 +76,8 @@ void Output::note_problem(const std::string& message, NoteKind kind) {
   write([&](Writer& writer) { writer.note(kind, problem_ = message); });
 }
 
-void Output::keep_remark(std::string_view remark) {
-  if (!remarks_.contains(remark)) writer_.note(NoteKind::kRemark, *remarks_.emplace(remark).first);
+void Output::keep_note(NoteKind kind, std::string_view message) {
+  if (!kept_notes_.contains(message)) writer_.note(kind, kept_notes_.emplace(message, kind).first->first);
 }
 
 std::string Output::problem() {
@@ -129,7 +129,7 @@ void Output::begin_file(bool as_new_part) {
   writer_.restart(as_new_part);
   writer_.add(read_clocks());
   if (!problem_.empty()) writer_.note(NoteKind::kLoss, problem_);
-  for (const std::string& remark : remarks_) writer_.note(NoteKind::kRemark, remark);
+  for (const auto& [message, kind] : kept_notes_) writer_.note(kind, message);
 }
 
 void Output::finish(bool mark_end) {

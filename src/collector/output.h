@@ -2,8 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
-#include <set>
 #include <unordered_set>
 
 #include "collector/flight_recorder.h"
@@ -36,7 +36,7 @@ class Output {
   // That message, or why the part has ended; empty while all is well.
   std::string problem();
   // Only inside write(). It is noted once, and again in each later segment and window.
-  void keep_remark(std::string_view remark);
+  void keep_note(NoteKind kind, std::string_view message);
   // Only inside write().
   void saw_gpu_work() { flight_recorder_.saw_gpu_work(); }
   // Only inside write(). Stores a thread's name from the system when it is first met, unless NVTX has named it.
@@ -60,7 +60,7 @@ class Output {
   const CollectorSettings& settings_;
   Int window_;
   std::string problem_;
-  std::set<std::string, std::less<>> remarks_;
+  std::map<std::string, NoteKind, std::less<>> kept_notes_;
   std::mutex mutex_;
   std::atomic<bool> ended_ = false;
   PartFile file_;

@@ -125,7 +125,7 @@ void Session::start_tracing() {
   output_.write([](Writer& writer) { writer.property("cuda_started", "1"); });
   const ChosenCupti chosen = attach_to_cupti(*this);
   if (chosen.tracer != nullptr) {
-    window_.control(chosen.tracer->activities());
+    window_.control(*chosen.tracer);
     tracer_ = chosen.tracer;
     chosen.tracer->start_extensions();
     intercept_other_clients(chosen.programs_copy.empty() ? chosen.tracer->cupti().library

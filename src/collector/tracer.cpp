@@ -33,7 +33,7 @@ Tracer::Tracer(Session& session, const std::string& cupti_path)
       functions_(cupti_),
       gates_(functions_),
       last_replays_(cupti_),
-      translator_(cupti_, functions_, session.settings().all_api_calls, extensions_, last_replays_),
+      translator_(cupti_, functions_, session.settings(), extensions_, last_replays_),
       activities_(cupti_, functions_, gates_, session.settings().all_api_calls, session.is_in_place()),
       held_(cupti_, buffers_, translator_, session.output()) {}
 
@@ -70,6 +70,22 @@ void Tracer::meet_context() {
   if (driver_.device_count() != 1) activities_.add_peer_copies();
 }
 
+void Tracer::follow_window(bool is_open, bool keeps_records) {
+  const bool hides = !is_open && keeps_records;
+  if (!hides) activities_.set(is_open);
+  // Records that go off for good leave the calls hidden, since that takes a moment.
+  if (hides == hides_calls_ || (!is_open && !hides)) return;
+  hides_calls_ = hides;
+  HiddenCalls& calls = translator_.hidden_calls();
+  hides ? calls.hide_from(next_correlation()) : calls.show_after(next_correlation());
+}
+
+// CUPTI tells it only to a callback, so this makes a call of its own, which on_driver_call() hears.
+Int Tracer::next_correlation() {
+  if (CUcontext context = nullptr; has_context_ && get_context_ != nullptr) get_context_(&context);
+  return value_or(translator_.correlations().newest(), 0);
+}
+
 void Tracer::enable_callbacks() {
   for (const auto id : {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
                         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
@@ -80,6 +96,10 @@ void Tracer::enable_callbacks() {
     cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
   cupti_.enable_callback(1, subscriber_, kStateDomain, kFatalError);
+  if (session_.window().can_reopen()) {
+    driver_.library().bind("cuCtxGetCurrent", get_context_);
+    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent);
+  }
   blocking_launches_.listen(cupti_, subscriber_, functions_);
   for (CUpti_CallbackId id = 0; id < functions_.driver.size(); ++id) {
     if (gates_.gate_of(id)) cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
@@ -144,7 +164,7 @@ void Tracer::on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_Callba
   if (!self.session_.is_current()) return;
   // Also once stopped, since stopping needs the gates.
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
-    guarded([&] { self.on_gated_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
+    guarded([&] { self.on_driver_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
   if (self.stopped_) return;
   guarded([&] {
     if (self.has_extensions_) {
@@ -189,7 +209,8 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   }
 }
 
-void Tracer::on_gated_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+void Tracer::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent) translator_.correlations().widen(call.correlationId);
   const std::optional<CallGates::Gate> gate = gates_.gate_of(id);
   if (!gate) return;
   const bool replays = functions_.driver[id].name == "cuGraphLaunch";

@@ -26,6 +26,9 @@ class Tracer {
   // For each new context, and for those from before attach().
   void meet_context();
 
+  // Whether the calls from now on are in the trace. With `keeps_records`, CUPTI records even those that are not.
+  void follow_window(bool is_open, bool keeps_records);
+
   // Takes the records that are finished. Never call it under a lock, or from a buffer callback.
   void collect();
   // Since when CUPTI has kept back records, because one among them is unfinished; or never.
@@ -54,11 +57,12 @@ class Tracer {
   static void CUPTIAPI on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
 
   void enable_callbacks();
+  Int next_correlation();
   void set_buffers_zeroed(bool zeroed);
   void count_dropped(CUcontext context, std::uint32_t stream);
   void report_losses();
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
-  void on_gated_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void on_profiler_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void add_graph_node(const CUpti_GraphData& graph, bool is_copy);
   void describe_devices();
@@ -87,6 +91,8 @@ class Tracer {
   Int flushes_at_last_look_ = 0;
   std::atomic<Int> holds_other_streams_since_ns_ = kForever;
   CUpti_SubscriberHandle subscriber_ = nullptr;
+  CUresult (*get_context_)(CUcontext*) = nullptr;
+  bool hides_calls_ = false;  // under the window's lock
   std::atomic<bool> has_extensions_ = false;
   std::atomic<bool> has_context_ = false;
   std::atomic<bool> described_ = false;

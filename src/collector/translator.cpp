@@ -68,12 +68,13 @@ Int CorrelationIds::widen(std::uint32_t id) {
   return wide;
 }
 
-Translator::Translator(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls,
+Translator::Translator(const Cupti& cupti, const ApiFunctions& functions, const CollectorSettings& settings,
                        const Extensions& extensions, LastReplays& last_replays)
     : functions_(functions),
       extensions_(extensions),
       last_replays_(last_replays),
-      all_api_calls_(all_api_calls),
+      all_api_calls_(settings.all_api_calls),
+      adds_launches_(settings.counters.enabled || settings.counters.cold_cache),
       runtime_names_(functions.runtime.size(), kUnknown),
       driver_names_(functions.driver.size(), kUnknown) {
   // CUPTI uses the wall clock too, except on some platforms such as WSL. Its first reading can be slow.
@@ -85,13 +86,36 @@ Translator::Translator(const Cupti& cupti, const ApiFunctions& functions, bool a
   if (std::abs(offset_ns) > kSecond) clock_offset_ns_ = offset_ns;
 }
 
+Int Translator::correlation_of(std::uint32_t id) {
+  const Int correlation = correlations_.widen(id);
+  return stuck_ids_.has(correlation) ? kUnknown : correlation;
+}
+
+bool Translator::is_hidden(const CUpti_Activity& record) {
+  const auto hides = [this](const auto& it) { return hidden_calls_.hides(correlation_of(it.correlationId)); };
+  switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+    case CUPTI_ACTIVITY_KIND_KERNEL: return hides(as<KernelRecord>(record));
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+      return hidden_calls_.hides(last_call_ = correlation_of(as<ApiRecord>(record).correlationId));
+    case CUPTI_ACTIVITY_KIND_MEMCPY: return hides(as<MemcpyRecord>(record));
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: return hides(as<PeerCopyRecord>(record));
+    case CUPTI_ACTIVITY_KIND_MEMSET: return hides(as<MemsetRecord>(record));
+    case CUPTI_ACTIVITY_KIND_MEMORY2: return hides(as<MemoryRecord>(record));
+    // It has no id, so it goes with the latest call before it.
+    case CUPTI_ACTIVITY_KIND_OVERHEAD: return hidden_calls_.hides(last_call_);
+    default: return false;
+  }
+}
+
 template <typename Row, typename Record>
 Row Translator::gpu_row(const Record& record) {
   Row row = is_unfinished_ ? Row{} : Row{.start_ns = time_of(record.start), .end_ns = time_of(record.end)};
   row.device = record.deviceId;
   row.context = record.contextId;
   row.stream = record.streamId;
-  row.correlation = correlations_.widen(record.correlationId);
+  row.correlation = correlation_of(record.correlationId);
   if (record.graphNodeId != 0) row.graph_node = static_cast<Int>(record.graphNodeId);
   for (const auto& extension : extensions_) extension->on_gpu_work(row.correlation);
   return row;
@@ -115,7 +139,7 @@ void Translator::add_work(const Row& row, Output& output, Writer& writer) {
 
 void Translator::translate(const CUpti_Activity& record, Output& output, Writer& writer) {
   if (record.kind == CUPTI_ACTIVITY_KIND_OVERHEAD) free_details(record);
-  if (drops_all_) return;
+  if (drops_all_ || is_hidden(record)) return;
   for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                           CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
     if (record.kind == kind) output.saw_gpu_work();
@@ -209,8 +233,15 @@ void Translator::add_api_call(const ApiRecord& record, Output& output, Writer& w
               .end_ns = time_of(record.end),
               .name = name,
               .thread = record.threadId,
-              .correlation = correlations_.widen(record.correlationId),
+              .correlation = correlation_of(record.correlationId),
               .result = record.returnValue};
+  if (!adds_launches_ && functions[record.cbid].launches) stuck_ids_.add_launch(row.thread, row.correlation);
+  if (stuck_ids_.has(row.correlation)) {
+    output.keep_note(
+        NoteKind::kWarning,
+        "CUPTI has given all of a thread's calls one id, since tracing was once stopped in the middle of a call. That "
+        "thread's GPU work has no launches, lines or ranges. Only a restart of the program brings them back.");
+  }
   for (const auto& extension : extensions_) extension->on_api_call(row, writer);
   if (!known(row.name)) return;
   writer.add(row);
@@ -227,7 +258,7 @@ void Translator::add_allocation(const MemoryRecord& record, Writer& writer) {
                         .address = static_cast<Int>(record.address),
                         .memory = memory_kind(record.memoryKind),
                         .device = record.deviceId,
-                        .correlation = correlations_.widen(record.correlationId)});
+                        .correlation = correlation_of(record.correlationId)});
 }
 
 void Translator::add_migration(const MigrationRecord& record, Writer& writer) {

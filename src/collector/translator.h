@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "collector/api_selection.h"
+#include "collector/call_ids.h"
 #include "collector/extension.h"
 #include "collector/last_replays.h"
 #include "collector/output.h"
@@ -15,6 +16,7 @@ namespace warpsight {
 class CorrelationIds {
  public:
   Int widen(std::uint32_t id);
+  Int newest() const { return newest_; }
 
  private:
   std::atomic<Int> newest_ = kUnknown;
@@ -22,8 +24,8 @@ class CorrelationIds {
 
 class Translator {
  public:
-  Translator(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls, const Extensions& extensions,
-             LastReplays& last_replays);
+  Translator(const Cupti& cupti, const ApiFunctions& functions, const CollectorSettings& settings,
+             const Extensions& extensions, LastReplays& last_replays);
 
   // Only inside output.write(), which makes it the one caller.
   void translate(const CUpti_Activity& record, Output& output, Writer& writer);
@@ -31,6 +33,7 @@ class Translator {
   void translate_unfinished(const CUpti_Activity& record, Output& output, Writer& writer);
 
   CorrelationIds& correlations() { return correlations_; }
+  HiddenCalls& hidden_calls() { return hidden_calls_; }
   // A CUPTI time on the wall clock; unknown for 0, which means "not collected".
   Int time_of(std::uint64_t stamp) const { return stamp == 0 ? kUnknown : static_cast<Int>(stamp + clock_offset_ns_); }
   // The calls of the collector's own thread are not the program's.
@@ -49,6 +52,8 @@ class Translator {
     Int last_shape_id = kUnknown;
   };
 
+  bool is_hidden(const CUpti_Activity& record);
+  Int correlation_of(std::uint32_t id);
   template <typename Row, typename Record>
   Row gpu_row(const Record& record);
   template <typename Record>
@@ -66,9 +71,13 @@ class Translator {
   const Extensions& extensions_;
   LastReplays& last_replays_;
   bool all_api_calls_;
+  bool adds_launches_;  // inside the program's calls, as counters do
   bool is_unfinished_ = false;
   Int clock_offset_ns_ = 0;
   CorrelationIds correlations_;
+  HiddenCalls hidden_calls_;
+  Int last_call_ = kUnknown;
+  StuckIds stuck_ids_;
   std::atomic<Int> ignored_thread_ = kUnknown;
   std::atomic<bool> saw_managed_memory_ = false, saw_kernel_ = false, saw_graph_ = false, drops_all_ = false;
   std::unordered_map<const char*, KnownKernel> kernels_;

@@ -70,7 +70,8 @@ DetailSwitch::DetailSwitch(Session& session) : session_(session), began_ns_(wall
 
 DetailSwitch::Level DetailSwitch::level_of_this_call() { return this_thread.level; }
 
-// Captures are always heard. Callbacks that others need too stay on.
+// Captures are always heard. Callbacks that others need too stay on. So do those of calls without records where a
+// window would turn them off again and again, since CUPTI would one day miss the end of such a call.
 void DetailSwitch::listen(bool on) {
   if (is_listening_ == on) return;
   is_listening_ = on;
@@ -82,7 +83,8 @@ void DetailSwitch::listen(bool on) {
     for (CUpti_CallbackId id = 0; id < roles->size(); ++id) {
       const Role role = (*roles)[id];
       const bool stays = role == Role::kBeginsCapture || role == Role::kEndsCapture || role == Role::kProfiler ||
-                         role == Role::kRequest || (domain == CUPTI_CB_DOMAIN_DRIVER_API && tracer.gates().gate_of(id));
+                         role == Role::kRequest || (role == Role::kRecordsEvent && session_.window().can_reopen()) ||
+                         (domain == CUPTI_CB_DOMAIN_DRIVER_API && tracer.gates().gate_of(id));
       if (role != Role::kNone && (on || !stays)) tracer.cupti().enable_callback(on, tracer.subscriber(), domain, id);
     }
   }

@@ -31,6 +31,7 @@ struct Buffer {
   bool is_full() const { return used + kRecordBytes > size; }
 };
 
+std::atomic<bool> has_stopped = false;
 std::mutex mutex;
 auto& buffers = *new std::deque<Buffer>;
 std::atomic<CUpti_BuffersCallbackRequestFunc> request = nullptr;
@@ -129,6 +130,8 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && fake::has_stopped && fake::fault("no-second-window") != 0)
+    std::abort();
   fake::abort_if_fragile(kind, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain);
   if (fake::fault("refuse") != 0) return CUPTI_ERROR_INVALID_DEVICE;
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && fake::is_pc_sampling) return CUPTI_ERROR_NOT_COMPATIBLE;
@@ -138,6 +141,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && fake::has_cuda_started) fake::has_stopped = true;
   fake::abort_if_fragile(kind, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain);
   fake::abort_if_fragile(kind, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch);
   fake::enabled_kinds[kind] = false;

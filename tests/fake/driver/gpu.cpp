@@ -66,6 +66,8 @@ void announce_node(CUpti_CallbackId id, CUgraphNode node, CUgraphNode original) 
 Call::Call(CUpti_CallbackId id, const void* parameters, const char* symbol)
     : id(id), parameters(parameters), symbol(symbol), correlation(outer_correlation), is_outer(correlation == 0) {
   while (correlation == 0) correlation = ++gpu().last_correlation;
+  if (static const std::uint32_t stuck = fault("stuck-correlation"); stuck != 0)
+    correlation = std::min(correlation, stuck);
   outer_correlation = correlation;
   if (listener() != nullptr) listener()->on_call(*this, CUPTI_API_ENTER);
   start_ns = now_ns();
