@@ -62,6 +62,13 @@ def test_a_crash_and_a_hang_are_rows_and_the_search_goes_on(project):
     assert statuses(found) == {"bf16": "hung"} and found["best"] is None
 
 
+def test_a_loaders_workers_stay_once_it_begins_a_second_epoch(project):
+    (trial,) = project.result("--fix loader-workers --steps 20", "epochs.py")["trials"]
+    workers, staying = (edit["code"] for edit in trial["edits"])
+    assert "num_workers=" in workers and "persistent" not in workers and staying == "persistent_workers=True"
+    assert places(trial) == [("epochs.py", project.line("loader", "epochs.py"))] * 2
+
+
 @pytest.mark.parametrize(
     ("word", "status", "why"),
     [
