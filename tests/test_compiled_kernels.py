@@ -1,4 +1,4 @@
-"""Triton's variants, the lines behind Inductor's kernels, and graph breaks, in stated traces."""
+"""Triton's variants, the lines behind Inductor's kernels, and graph breaks, in stated traces and an H100's."""
 
 import csv
 
@@ -6,8 +6,9 @@ import pytest
 from simulation import US, Program, ids
 from test_kernels import h100, kernels
 from test_other_gpus import page
-from tracing import AWKWARD_NAMES, result, warpsight
+from tracing import AWKWARD_NAMES, FIXTURES, result, warpsight
 
+RECORDED = FIXTURES / "compiled"
 GENERATED = "triton_poi_fused_add_0"
 
 
@@ -117,3 +118,18 @@ def test_a_break_that_costs_little_is_only_a_note(tmp_path):
     explained = result("explain", compiled_loop(tmp_path / "long.wsp", True, 20_000 * US).trace.write())
     assert "graph-break" not in ids(explained)
     assert any("breaks its graph at model.py:12 in forward" in note for note in explained["notes"])
+
+
+def test_a_real_programs_breaks_are_found_in_its_layers_and_after_them():
+    (finding,) = (row for row in result("explain", RECORDED / "breaks.wsp")["findings"] if row["id"] == "graph-break")
+    assert "3 graph breaks a step: breaks.py:9 in forward (Data-dependent branching; " in finding["evidence"]
+    assert "breaks.py:20 in forward (Data dependent operator; " in finding["evidence"]
+    # Without them a step took 351 µs less, of which fusion is a part.
+    assert 0.7 * 351 * US < finding["step_gain_ns"] < 351 * US
+
+
+def test_every_generated_kernel_of_a_run_from_the_cache_has_its_variant_and_lines():
+    rows = [row for row in result("kernels", RECORDED / "breaks.wsp")["kernels"] if row["name"].startswith("triton_")]
+    assert len(rows) >= 10 and all("XBLOCK" in row["variant"]["constants"] and row["origins"] for row in rows)
+    (norm,) = (row for row in rows if "layer_norm" in row["name"])
+    assert [(each["line"], each["module"]) for each in norm["origins"]] == [(8, "Layer.norm (LayerNorm)")]

@@ -243,8 +243,8 @@ def origins(traced: list[Traced], generated: str, graph_text: str, is_backward: 
 
     def places(kernel: str, names: Iterable[str]) -> dict[Frame, list[Traced]]:
         found = defaultdict(list)
-        for name in names:
-            of_line = by_aten_name.get(name, [])
+        # The nodes of one line share their list, which is long in a deep model.
+        for of_line in {id(each): each for each in map(by_aten_name.get, names) if each}.values():
             for node in [node for node in of_line if node.name in served[kernel]] or of_line:
                 found[node.own].append(node)
         return found
