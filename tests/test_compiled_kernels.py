@@ -39,7 +39,9 @@ def test_a_launch_takes_the_build_that_fits_and_all_of_them_where_several_do(tra
 
 def origin(trace, line, generated_line=None, generated_file="cab.py", **columns):
     place = {"file": "/src/model.py", "line": line, "function": "forward", "backward": 0, **columns}
-    trace.add("kernel_origins", kernel=GENERATED, generated_file=generated_file, generated_line=generated_line, **place)
+    trace.add(
+        "inductor_origins", kernel=GENERATED, generated_file=generated_file, generated_line=generated_line, **place
+    )
 
 
 def sample(trace, line, hits):

@@ -10,7 +10,7 @@ from recording import Machine
 from tracing import ROOT, warpsight
 
 PROGRAMS = ROOT / "tests" / "compilers"
-ORIGINS = """SELECT DISTINCT kernel, line, module, text, backward FROM kernel_origins
+ORIGINS = """SELECT DISTINCT kernel, line, module, text, backward FROM inductor_origins
              WHERE generated_line IS NULL AND file LIKE '%model.py'"""
 
 
@@ -86,7 +86,7 @@ def test_generated_kernels_have_todays_lines_whatever_the_cache_holds(record, tm
 def test_generated_lines_are_traced_to_the_programs_when_stalls_are_sampled(record):
     program = PROGRAMS / "model.py"
     trace, _ = record(PROGRAMS / "generate_triton.py", program, flags=["--section", "source"])
-    query = """SELECT generated_line, line FROM kernel_origins
+    query = """SELECT generated_line, line FROM inductor_origins
                WHERE kernel LIKE '%rsqrt_0' AND generated_line IS NOT NULL ORDER BY 1"""
     lines = [line for _, line in select(trace, query)]
     scale, result = line_of(program, "rsqrt"), line_of(program, "self.weight *")
@@ -123,4 +123,4 @@ print(OutputGraph().call_user_compiler(1, inputs=2), OutputGraph.call_user_compi
 def test_a_release_whose_insides_differ_runs_as_it_would_alone(fake, tmp_path, flags, owner):
     done = run_with(fake, tmp_path, CHANGED_RELEASE, *flags)
     assert done.stdout == f"'its own'\n3 {owner}\n" and "Traceback" not in done.stderr
-    assert select(fake.trace, "SELECT count(*) FROM kernel_origins") == [(0,)]
+    assert select(fake.trace, "SELECT count(*) FROM inductor_origins") == [(0,)]

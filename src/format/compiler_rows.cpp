@@ -26,7 +26,7 @@ const TableSpec& VariantRow::table() {
 const TableSpec& OriginRow::table() {
   static const TableSpec& spec = describe<OriginRow>(
       {81,
-       "kernel_origins",
+       "inductor_origins",
        TableKind::kList,
        "The program's own lines behind the kernels that torch.compile generated",
        {string("kernel", "The kernel's name"), string("generated_file", "The name of the file that holds its code"),
