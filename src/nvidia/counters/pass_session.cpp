@@ -1,5 +1,6 @@
 #include "nvidia/counters/pass_session.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "nvidia/counters/range_profiler.h"
@@ -9,8 +10,8 @@ namespace warpsight::counting {
 PassSession::PassSession(const ProfilerApi& api, const Chip& chip, CUcontext context, const CounterConfig& all,
                          size_t most_kernels)
     : api_(api), chip_(chip), context_(context), most_kernels_(most_kernels) {
-  image_ = blank_data(api, enable_range_profiler(api, context).get(), all, most_kernels);
-  data_ = image_->bytes();
+  blank_ = blank_data(api, enable_range_profiler(api, context).get(), all, most_kernels);
+  data_ = blank_;
   scratch_.resize(api.session_scratch_size({.counterDataImageSize = data_.size(), .pCounterDataImage = data_.data()})
                       .counterDataScratchBufferSize);
   clear_scratch();
@@ -65,7 +66,7 @@ std::vector<std::vector<double>> PassSession::close_pass() {
   api_.session_end_pass({.ctx = context_});
   api_.session_flush({.ctx = context_});
   std::vector<std::vector<double>> values = values_in(api_, chip_, *pass, data_);
-  image_->restore();
+  std::copy(blank_.begin(), blank_.end(), data_.begin());
   clear_scratch();
   api_.session_unset_config({.ctx = context_});
   return values;

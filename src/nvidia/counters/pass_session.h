@@ -5,7 +5,6 @@
 #pragma once
 
 #include "nvidia/counters/chip.h"
-#include "nvidia/counters/reusable_image.h"
 
 namespace warpsight::counting {
 
@@ -37,8 +36,8 @@ class PassSession {
   size_t most_kernels_;
   size_t kernels_ = 0;
   SharedConfig pass_;
-  std::unique_ptr<ReusableImage> image_;
-  std::span<std::uint8_t> data_;
+  std::vector<std::uint8_t> blank_;
+  std::vector<std::uint8_t> data_;
   std::vector<std::uint8_t> scratch_;
 };
 

@@ -13,23 +13,21 @@ std::shared_ptr<CUpti_RangeProfiler_Object> enable_range_profiler(const Profiler
           [&api](auto* profiler) { api.range_disable.regardless({.pRangeProfilerObject = profiler}); }};
 }
 
-std::unique_ptr<ReusableImage> blank_data(const ProfilerApi& api, CUpti_RangeProfiler_Object* profiler,
-                                          const CounterConfig& config, size_t kernels) {
+std::vector<std::uint8_t> blank_data(const ProfilerApi& api, CUpti_RangeProfiler_Object* profiler,
+                                     const CounterConfig& config, size_t kernels) {
   std::vector<const char*> names = config.names;
   const auto size = api.range_data_size({.pRangeProfilerObject = profiler,
                                          .pMetricNames = names.data(),
                                          .numMetrics = names.size(),
                                          .maxNumOfRanges = kernels,
                                          .maxNumRangeTreeNodes = static_cast<std::uint32_t>(kernels)});
-  auto image = std::make_unique<ReusableImage>(size.counterDataSize);
-  const std::span<std::uint8_t> data = image->bytes();
+  std::vector<std::uint8_t> data(size.counterDataSize);
   api.range_clear_data({.pRangeProfilerObject = profiler, .counterDataSize = data.size(), .pCounterData = data.data()});
-  image->remember();
-  return image;
+  return data;
 }
 
 std::vector<std::vector<double>> values_in(const ProfilerApi& api, const Chip& chip, const CounterConfig& config,
-                                           std::span<const std::uint8_t> data) {
+                                           const std::vector<std::uint8_t>& data) {
   std::vector<std::vector<double>> kernels(
       api.range_data_info({.pCounterDataImage = data.data(), .counterDataImageSize = data.size()}).numTotalRanges);
   for (size_t index = 0; index < kernels.size(); ++index) kernels[index] = chip.evaluate(config, data, index);
@@ -38,8 +36,7 @@ std::vector<std::vector<double>> values_in(const ProfilerApi& api, const Chip& c
 
 KernelReplay::KernelReplay(const ProfilerApi& api, const Chip& chip, CUcontext context, SharedConfig config)
     : api_(api), chip_(chip), config_(std::move(config)), profiler_(enable_range_profiler(api, context)) {
-  image_ = blank_data(api, profiler_.get(), *config_, kReplayedKernels);
-  data_ = image_->bytes();
+  data_ = blank_data(api, profiler_.get(), *config_, kReplayedKernels);
   api.range_configure({.pRangeProfilerObject = profiler_.get(),
                        .configSize = config_->image.size(),
                        .pConfig = config_->image.data(),

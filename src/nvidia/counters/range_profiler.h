@@ -2,18 +2,17 @@
 #pragma once
 
 #include "nvidia/counters/chip.h"
-#include "nvidia/counters/reusable_image.h"
 
 namespace warpsight::counting {
 
 // Disables the profiler when it goes.
 std::shared_ptr<CUpti_RangeProfiler_Object> enable_range_profiler(const ProfilerApi& api, CUcontext context);
 // Room for the values of that many kernels.
-std::unique_ptr<ReusableImage> blank_data(const ProfilerApi& api, CUpti_RangeProfiler_Object* profiler,
-                                          const CounterConfig& config, size_t kernels);
+std::vector<std::uint8_t> blank_data(const ProfilerApi& api, CUpti_RangeProfiler_Object* profiler,
+                                     const CounterConfig& config, size_t kernels);
 // The values of each kernel in `data`.
 std::vector<std::vector<double>> values_in(const ProfilerApi& api, const Chip& chip, const CounterConfig& config,
-                                           std::span<const std::uint8_t> data);
+                                           const std::vector<std::uint8_t>& data);
 
 // Its configuration can't be changed: CUPTI goes on counting the first one until the profiler is disabled.
 // Never launch a graph between start() and stop(). CUPTI drops its kernels, and reports success.
@@ -29,8 +28,7 @@ class KernelReplay {
   const ProfilerApi& api_;
   const Chip& chip_;
   SharedConfig config_;
-  std::unique_ptr<ReusableImage> image_;
-  std::span<std::uint8_t> data_;
+  std::vector<std::uint8_t> data_;
   std::shared_ptr<CUpti_RangeProfiler_Object> profiler_;  // last, so that it goes before what it points to
 };
 
