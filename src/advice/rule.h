@@ -1,4 +1,5 @@
-// What every finding is declared as. Each is one file under run/, timeline/, work/ or kernel/, with a line in rule.cpp.
+// What every finding is declared as. Each is one file under run/, timeline/, work/, code/ or kernel/, and a line in
+// rule.cpp.
 #pragma once
 
 #include <array>
@@ -25,6 +26,8 @@ enum class Need : std::uint8_t {
   kMigrations,
   kClockSamples,
   kRanks,
+  kCodeCounts,    // and no counters, which tell more
+  kTritonBuilds,  // likewise
 };
 
 // Judges the run as a whole, and works out its own gain.
