@@ -44,23 +44,25 @@ def origin(trace, line, generated_line=None, generated_file="cab.py", **columns)
     )
 
 
-def sample(trace, line, hits):
-    trace.add("instructions", function=GENERATED, offset=16 * line, file="/cache/ab/cab.py", line=line)
+def sample(trace, line, hits, file="/cache/ab/cab.py"):
+    trace.add("instructions", function=GENERATED, offset=16 * line, file=file, line=line)
     trace.add("pc_samples", kernel=GENERATED, offset=16 * line, reason="wait", samples=hits)
 
 
 def test_samples_are_shared_out_among_the_programs_lines(trace):
     launch(h100(trace), 0, 4096, GENERATED)
-    for line, generated_line in [(8, None), (9, None), (8, 20), (8, 21), (9, 21)]:
+    for line, generated_line in [(8, None), (9, None), (8, 20), (8, 21), (9, 21), (9, 0)]:
         origin(trace, line, generated_line, module="Net.norm (Norm)")
     origin(trace, 70, generated_file="cxy.py")
-    for line, hits in [(20, 500), (21, 400), (22, 100)]:
+    for line, hits in [(20, 400), (21, 400), (22, 100)]:
         sample(trace, line, hits)
+    sample(trace, 293, 100, "/env/triton/language/standard.py")
     (kernel,) = kernels(trace)
-    assert {row["line"]: row["share"] for row in kernel["origins"]} == pytest.approx({8: 0.7, 9: 0.2})
+    assert {row["line"]: row["share"] for row in kernel["origins"]} == pytest.approx({8: 0.6, 9: 0.3})
     said = page(trace)
-    assert f"model.py:8-9 {GENERATED}" in said and "70% model.py:8 in Net.norm (Norm)" in said
+    assert f"model.py:8-9 {GENERATED}" in said and "60% model.py:8 in Net.norm (Norm)" in said
     assert "40% model.py:8 or model.py:9, generated line 21" in said and "10% generated line 22" in said
+    assert "10% model.py:9, standard.py:293" in said
 
 
 def test_kernels_of_one_name_from_two_graphs_are_said_to_be_so(trace):

@@ -88,8 +88,10 @@ def test_generated_lines_are_traced_to_the_programs_when_stalls_are_sampled(reco
     trace, _ = record(PROGRAMS / "generate_triton.py", program, flags=["--section", "source"])
     query = """SELECT generated_line, line FROM inductor_origins
                WHERE kernel LIKE '%rsqrt_0' AND generated_line IS NOT NULL ORDER BY 1"""
-    lines = [line for _, line in select(trace, query)]
+    (inlined, of_sum), *rest = select(trace, query)
+    lines = [line for _, line in rest]
     scale, result = line_of(program, "rsqrt"), line_of(program, "self.weight *")
+    assert (inlined, of_sum) == (0, scale)
     # The loads of x and of the weight come first, and the store of the result last.
     assert (lines[:2], lines[-1], set(lines)) == ([scale, result], result, {scale, result})
 

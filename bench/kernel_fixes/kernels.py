@@ -265,13 +265,7 @@ def swiglu_pair() -> Pair:
             [x, gate, up, out, columns, depth],
             dict(BM=m, BN=n, BK=k, num_warps=warps, num_stages=stages),
         )
-        for m, n, k, warps, stages in [
-            (64, 64, 32, 4, 2),
-            (128, 128, 64, 8, 3),
-            (128, 64, 64, 8, 3),
-            (64, 128, 64, 4, 3),
-            (64, 64, 32, 4, 3),
-        ]
+        for m, n, k, warps, stages in [(64, 64, 32, 4, 2), (128, 128, 64, 8, 3)]
     ]
 
 
@@ -279,7 +273,7 @@ def head_pair() -> Pair:
     heads, width = 524288, 64
     q, weight, out = (random(torch.bfloat16, *sizes) for sizes in [(heads, width), (width,), (heads, width)])
     return [out], [
-        Launch(head_norm, (heads // rows,), [q, weight, out], dict(HEAD=width, ROWS=rows)) for rows in (1, 4, 8, 16, 32)
+        Launch(head_norm, (heads // rows,), [q, weight, out], dict(HEAD=width, ROWS=rows)) for rows in (1, 8)
     ]
 
 
@@ -299,10 +293,10 @@ def main() -> None:
         for _, launches in pairs:
             for launch in launches:
                 launch.run()
-    for outputs, (slow, *fixed) in pairs:
+    for outputs, (slow, fixed) in pairs:
         wanted = results_of(slow, outputs)
-        errors = [((results_of(launch, outputs) - wanted).norm() / wanted.norm()).item() for launch in fixed]
-        print(f"{slow.kernel.__name__}: the fix's results differ by {max(errors):.1e}")
+        error = ((results_of(fixed, outputs) - wanted).norm() / wanted.norm()).item()
+        print(f"{slow.kernel.__name__}: the fix's results differ by {error:.1e}")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ constexpr double kFewestRepeats = 4;
 
 // A thread that computes this many outputs shares its loads among them.
 constexpr double kUsualReuse = 4;
+// The others are the loads that go, and their addresses.
+constexpr double kKeptInstructions = 0.5;
 
 // Tiles go from L2 to shared memory.
 bool is_about_l2(const KernelProfile& kernel) { return kernel.limiter == "l2" || is_tiled_product(kernel); }
@@ -43,8 +45,11 @@ bool holds(const KernelProfile& kernel) {
 
 double arithmetic_load(const KernelProfile& kernel) {
   double arithmetic = kernel.loads.tensor.of_peak;
-  for (const RooflinePoint& point : kernel.roofline.points)
-    arithmetic = largest_of({arithmetic, quotient(point.flops_per_s, point.peak_flops_per_s)});
+  for (const RooflinePoint& point : kernel.roofline.points) {
+    // The FP32 pipe also works out the loads' addresses, which its busy cycles do not tell from arithmetic.
+    const double kept = point.pipe == "fp32" && point.basis == "pipe" ? kKeptInstructions : 1;
+    arithmetic = largest_of({arithmetic, kept * quotient(point.flops_per_s, point.peak_flops_per_s)});
+  }
   return arithmetic;
 }
 
@@ -55,10 +60,9 @@ double saving(const KernelProfile& kernel) {
 
 double usual_saving(const KernelProfile& kernel) {
   if (const std::optional<TileChange> larger = larger_tile(kernel)) return larger->saving;
-  // Off the tensor cores, each multiply-add comes with about one other instruction.
-  const double arithmetic = arithmetic_load(kernel) * (kernel.loads.tensor.of_peak >= kTensorLoad ? 1 : 2);
-  return expected_saving(
-      kernel, saving_above(kernel, {arithmetic, traffic_load(kernel) / kUsualReuse, kernel.loads.dram.of_peak}));
+  const double usual =
+      saving_above(kernel, {kKeptInstructions * kernel.loads.compute.of_peak, traffic_load(kernel) / kUsualReuse});
+  return expected_saving(kernel, std::min(saving(kernel), usual));
 }
 
 bool is_load(const SassRow& row) { return row.is({"LDG", "LD", "LDGSTS", "UTMALDG"}); }

@@ -19,7 +19,14 @@ bool holds(const KernelProfile& kernel) {
   return cycles_per_block(kernel) <= kMostCyclesPerBlock && busiest_load(kernel) < kReachedLoad * 0.9;
 }
 
-double saving(const KernelProfile& kernel) { return saving_above(kernel, {busiest_load(kernel)}); }
+// The data stays. Much of the other work is done once for each block, however little that holds.
+double saving(const KernelProfile& kernel) {
+  return saving_above(kernel, {traffic_load(kernel), kernel.loads.tensor.of_peak});
+}
+
+double usual_saving(const KernelProfile& kernel) {
+  return expected_saving(kernel, std::min(saving(kernel), saving_above(kernel, {busiest_load(kernel) / 2})));
+}
 
 // A power of two that leaves the start of blocks well below the busiest unit.
 Int factor(const KernelProfile& kernel) {
@@ -36,8 +43,7 @@ Finding word(const KernelProfile& kernel) {
       counted(kernel.occupancy.blocks, "block"), cycles_per_block(kernel), show_percent(busiest_load(kernel)));
   finding.fix =
       text("Give each block {} times as much to do, with more threads or with a grid-stride loop.", factor(kernel));
-  finding.figures = {{"cycles_per_block", cycles_per_block(kernel)},
-                     {kExpectedSaving, expected_saving(kernel, saving(kernel))}};
+  finding.figures = {{"cycles_per_block", cycles_per_block(kernel)}, {kExpectedSaving, usual_saving(kernel)}};
   return finding;
 }
 

@@ -64,10 +64,13 @@ std::string OriginLine::place() const { return warpsight::text("{}:{}", file_nam
 
 std::vector<const OriginLine*> Origins::of(const std::string& file, Int line) const {
   std::vector<const OriginLine*> found;
-  if (file_name(file) != generated_file) return found;
+  const bool is_generated = file_name(file) == generated_file;
+  if (generated_file.empty() || file.empty()) return found;
   for (const OriginLine& origin : lines) {
-    if (lines.size() == 1 || std::ranges::count(origin.generated_lines, line) > 0) found.push_back(&origin);
+    const bool fits = is_generated ? std::ranges::count(origin.generated_lines, line) > 0 : origin.calls_triton;
+    if (lines.size() == 1 || fits) found.push_back(&origin);
   }
+
   return found;
 }
 
@@ -127,7 +130,8 @@ Origins CompiledKernels::origins_of(StringId kernel, const SourceProfile& source
     OriginLine& origin = by_line.try_emplace({file, row.line}, fresh).first->second;
     if (origin.module != module) origin.module.clear();
     if (known(row.text)) origin.text = trace_.string(row.text);
-    if (known(row.generated_line) && std::ranges::count(origin.generated_lines, row.generated_line) == 0)
+    origin.calls_triton |= row.generated_line == 0;
+    if (row.generated_line > 0 && std::ranges::count(origin.generated_lines, row.generated_line) == 0)
       origin.generated_lines.push_back(row.generated_line);
   }
   Origins origins{.generated_file = files.size() == 1 ? *files.begin() : ""};

@@ -40,6 +40,7 @@ struct OriginLine {
   // Of the kernel's stall samples. Those of a generated line that may come from either of two lines are halved.
   double share = kUnmeasured;
   std::vector<Int> generated_lines;
+  bool calls_triton = false;  // one of those calls a function such as tl.sum, whose code has lines of its own
 
   // "block.py:9".
   std::string place() const;
@@ -49,7 +50,7 @@ struct Origins {
   std::vector<OriginLine> lines;  // by file and line
   std::string generated_file;     // its name; empty where kernels of several graphs have this kernel's name
 
-  // Those that a line of the kernel's own source may come from.
+  // Those that a line of the kernel's code may come from.
   std::vector<const OriginLine*> of(const std::string& file, Int line) const;
   // The one with the most samples, or else the last, which is the nearest to the kernel's result. Null without any.
   const OriginLine* main() const;

@@ -17,6 +17,9 @@ Frame = tuple[str, int, str, str]  # the file, line, function and code
 Row = tuple[str, str, int, str, int, str, str, str]
 
 WHOLE_KERNEL = -1
+# The code of these functions has lines of its own, and Triton's line tables do not say where it was inlined.
+INLINED = 0
+WRITTEN_IN_TRITON = r"triton_helpers\.|tl\.(sum|max|min|cumsum|sigmoid|rand\w*)\("
 # A generated line that could come from more of the program's lines is left without any.
 MOST_CANDIDATES = 2
 # Matching a kernel's statements with its nodes takes time for each pair.
@@ -256,7 +259,12 @@ def origins(traced: list[Traced], generated: str, graph_text: str, is_backward: 
         modules = {frame: show_module(of_frame) for frame, of_frame in whole.items()}
         for frame, module in modules.items():
             yield (kernel, file, WHOLE_KERNEL, *frame, module)
-        for line, names in Statements(source, nodes).nodes_by_line() if by_line and len(whole) > 1 else ():
+        if not by_line or len(whole) < 2:
+            continue
+        names_by_line = dict(Statements(source, nodes).nodes_by_line())
+        calling = [line for line, text in enumerate(source.split("\n"), 1) if re.search(WRITTEN_IN_TRITON, text)]
+        names_by_line[INLINED] = [name for line in calling for name in names_by_line.get(line, ())]
+        for line, names in names_by_line.items():
             found = places(kernel, names)
             for frame in found if len(found) <= MOST_CANDIDATES else ():
                 yield (kernel, file, line, *frame, modules[frame])

@@ -387,10 +387,10 @@ std::string show_origins(const KernelProfile& kernel, const LineRow& row) {
 }
 
 std::string show_place(const KernelProfile& kernel, const LineRow& row) {
+  const std::string origins = show_origins(kernel, row), name = file_name(row.file);
   // The name of a generated file is a hash.
-  if (file_name(row.file) != kernel.origins.generated_file) return text("{}:{}", file_name(row.file), row.line);
-  const std::string origins = show_origins(kernel, row);
-  return text("{}{}generated line {}", origins, origins.empty() ? "" : ", ", row.line);
+  return text("{}{}{}{}", origins, origins.empty() ? "" : ", ",
+              name == kernel.origins.generated_file ? "generated line " : name + ":", row.line);
 }
 
 std::string show_code(const LineRow& row) {
