@@ -82,7 +82,7 @@ def stall_shares(values: Values) -> dict[tuple[str, str], float]:
     return {
         (kernel, metric): 100
         * statistics.median(samples)
-        / math.prod(map(statistics.median, (metrics[ALL_STALLS], metrics[ISSUED])))
+        / (statistics.median(metrics[ALL_STALLS]) * statistics.median(metrics[ISSUED]))
         for kernel, metrics in values.items()
         for metric, samples in metrics.items()
         if metric.startswith(STALLS)
