@@ -1,4 +1,4 @@
-"""Triton's variants, the lines behind Inductor's kernels, and graph breaks, in stated traces."""
+"""Triton's variants, the lines behind Inductor's kernels, and graph breaks, in stated traces and an H100's."""
 
 import csv
 
@@ -6,8 +6,9 @@ import pytest
 from simulation import US, Program, ids
 from test_kernels import h100, kernels
 from test_other_gpus import page
-from tracing import AWKWARD_NAMES, result, warpsight
+from tracing import AWKWARD_NAMES, FIXTURES, result, warpsight
 
+RECORDED = FIXTURES / "compiled"
 GENERATED = "triton_poi_fused_add_0"
 
 
@@ -38,26 +39,30 @@ def test_a_launch_takes_the_build_that_fits_and_all_of_them_where_several_do(tra
 
 def origin(trace, line, generated_line=None, generated_file="cab.py", **columns):
     place = {"file": "/src/model.py", "line": line, "function": "forward", "backward": 0, **columns}
-    trace.add("kernel_origins", kernel=GENERATED, generated_file=generated_file, generated_line=generated_line, **place)
+    trace.add(
+        "inductor_origins", kernel=GENERATED, generated_file=generated_file, generated_line=generated_line, **place
+    )
 
 
-def sample(trace, line, hits):
-    trace.add("instructions", function=GENERATED, offset=16 * line, file="/cache/ab/cab.py", line=line)
+def sample(trace, line, hits, file="/cache/ab/cab.py"):
+    trace.add("instructions", function=GENERATED, offset=16 * line, file=file, line=line)
     trace.add("pc_samples", kernel=GENERATED, offset=16 * line, reason="wait", samples=hits)
 
 
 def test_samples_are_shared_out_among_the_programs_lines(trace):
     launch(h100(trace), 0, 4096, GENERATED)
-    for line, generated_line in [(8, None), (9, None), (8, 20), (8, 21), (9, 21)]:
+    for line, generated_line in [(8, None), (9, None), (8, 20), (8, 21), (9, 21), (9, 0)]:
         origin(trace, line, generated_line, module="Net.norm (Norm)")
     origin(trace, 70, generated_file="cxy.py")
-    for line, hits in [(20, 500), (21, 400), (22, 100)]:
+    for line, hits in [(20, 400), (21, 400), (22, 100)]:
         sample(trace, line, hits)
+    sample(trace, 293, 100, "/env/triton/language/standard.py")
     (kernel,) = kernels(trace)
-    assert {row["line"]: row["share"] for row in kernel["origins"]} == pytest.approx({8: 0.7, 9: 0.2})
+    assert {row["line"]: row["share"] for row in kernel["origins"]} == pytest.approx({8: 0.6, 9: 0.3})
     said = page(trace)
-    assert f"model.py:8-9 {GENERATED}" in said and "70% model.py:8 in Net.norm (Norm)" in said
+    assert f"model.py:8-9 {GENERATED}" in said and "60% model.py:8 in Net.norm (Norm)" in said
     assert "40% model.py:8 or model.py:9, generated line 21" in said and "10% generated line 22" in said
+    assert "10% model.py:9, standard.py:293" in said
 
 
 def test_kernels_of_one_name_from_two_graphs_are_said_to_be_so(trace):
@@ -117,3 +122,18 @@ def test_a_break_that_costs_little_is_only_a_note(tmp_path):
     explained = result("explain", compiled_loop(tmp_path / "long.wsp", True, 20_000 * US).trace.write())
     assert "graph-break" not in ids(explained)
     assert any("breaks its graph at model.py:12 in forward" in note for note in explained["notes"])
+
+
+def test_a_real_programs_breaks_are_found_in_its_layers_and_after_them():
+    (finding,) = (row for row in result("explain", RECORDED / "breaks.wsp")["findings"] if row["id"] == "graph-break")
+    assert "3 graph breaks a step: breaks.py:9 in forward (Data-dependent branching; " in finding["evidence"]
+    assert "breaks.py:20 in forward (Data dependent operator; " in finding["evidence"]
+    # Without them a step took 351 µs less, of which fusion is a part.
+    assert 0.7 * 351 * US < finding["step_gain_ns"] < 351 * US
+
+
+def test_every_generated_kernel_of_a_run_from_the_cache_has_its_variant_and_lines():
+    rows = [row for row in result("kernels", RECORDED / "breaks.wsp")["kernels"] if row["name"].startswith("triton_")]
+    assert len(rows) >= 10 and all("XBLOCK" in row["variant"]["constants"] and row["origins"] for row in rows)
+    (norm,) = (row for row in rows if "layer_norm" in row["name"])
+    assert [(each["line"], each["module"]) for each in norm["origins"]] == [(8, "Layer.norm (LayerNorm)")]

@@ -26,11 +26,12 @@ const TableSpec& VariantRow::table() {
 const TableSpec& OriginRow::table() {
   static const TableSpec& spec = describe<OriginRow>(
       {81,
-       "kernel_origins",
+       "inductor_origins",
        TableKind::kList,
        "The program's own lines behind the kernels that torch.compile generated",
        {string("kernel", "The kernel's name"), string("generated_file", "The name of the file that holds its code"),
-        number("generated_line", "A line of that file, or unknown where the row is about the whole kernel"),
+        number("generated_line",
+               "A line of that file; 0 for the functions of Triton's that it calls, and unknown for the whole kernel"),
         string("file", "The program's file"), number("line", "Its line, from 1"),
         string("function", "The function that holds that line"),
         string("text", "The line, in a recording with --source, --stacks or --torch"),
