@@ -68,7 +68,7 @@ def judge(row: dict[str, str], stem: Path, warpsight: str, counts: Counter[str])
         counts["failed"] += 1
         return f"did not run to its end: see {stem}.*.log"
     explained = subprocess.check_output([warpsight, "explain", "--format", "json", f"{stem}.wsp"])
-    first = next(iter(json.loads(explained)["findings"]), {"id": "none"})
+    first: dict[str, Any] = next(iter(json.loads(explained)["findings"]), {"id": "none"})
     share = first.get("share") or 0
     said = f"{first['id']:20}{share:5.0%}"
     if slow_ms is None or fixed_ms is None:

@@ -71,9 +71,7 @@ def test_windows_that_come_again_leave_cuptis_records_on(machine, steps, flags):
     assert found["complete"] and found["warnings"] == []
     assert calls(found) == {"inside": by_name(found["api_calls"])["cuLaunchKernel"]["calls"]}
     assert calls(found)["inside"] == 20 or "--duty" in flags
-    inside_gaps = (
-        "SELECT count(*) AS n FROM api_calls a, gaps g WHERE a.start_ns > g.start_ns + 2e6 AND a.end_ns < g.end_ns - 2e6"
-    )
+    inside_gaps = "SELECT count(*) AS n FROM api_calls a, gaps g WHERE a.start_ns > g.start_ns + 2e6 AND a.end_ns < g.end_ns - 2e6"
     assert result("sql", machine.trace, inside_gaps)["rows"][0]["n"] <= calls(found)["inside"] // 10
 
 

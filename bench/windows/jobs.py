@@ -113,7 +113,8 @@ def main() -> None:
         return endure(decoder(), float(sys.argv[2]))
     if "RANK" in os.environ:
         endure(trainer(), float(sys.argv[2]))
-        return dist.destroy_process_group()
+        dist.destroy_process_group()
+        return None
     shared = os.environ | {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "29531"}
     shared.update(NCCL_SOCKET_IFNAME="lo", NCCL_IB_DISABLE="1", NCCL_NET_PLUGIN="none")
     ranks = [subprocess.Popen([sys.executable, *sys.argv], env=shared | {"RANK": it, "NCCL_HOSTID": it}) for it in "01"]

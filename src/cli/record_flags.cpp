@@ -60,7 +60,7 @@ void add_long_run_flags(Options& options, CollectorSettings& settings) {
     throw Error(text("--duty: '{}' is not a share of the time", typed),
                 "Give a percentage from 0.01% to under 100%, such as 5%.");
   };
-  options.each("--duty", "PERCENT", take_duty, "Trace only this share of the time, in short windows, such as 5%");
+  options.each("--duty", "PERCENT", take_duty, "Keep only this share of the time, in short windows, such as 5%");
   options.duration("--duty-window", settings.duty_window_ns, "The length of those windows (default: 100ms)");
   options.needs("--duty-window", "--duty");
 }

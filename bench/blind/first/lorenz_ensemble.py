@@ -30,7 +30,7 @@ initial = 1 + 0.01 * np.random.default_rng(0).standard_normal((3, MEMBERS), dtyp
 
 wait_for_gpu()
 advance = cp.fuse()(euler) if FIXED else euler
-ensemble = tuple(cp.asarray(row) for row in initial)
+ensemble = cp.asarray(initial[0]), cp.asarray(initial[1]), cp.asarray(initial[2])
 for _ in range(WARMUP):
     ensemble = forecast(ensemble)
 cp.cuda.Device().synchronize()

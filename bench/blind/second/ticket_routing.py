@@ -2,10 +2,12 @@
 
 import sys
 import time
+from typing import Any
 
 import numpy as np
 import torch
 from gpu_turn import wait_for_gpu
+from numpy.typing import NDArray
 from transformers import BertConfig, BertForSequenceClassification
 
 FIXED = "--fixed" in sys.argv
@@ -13,7 +15,7 @@ BATCH, MAX_LENGTH, TEAMS = 64, 512, 16
 WARMUP, STEPS = 3, 22
 
 
-def collate(tickets: list[np.ndarray], teams: np.ndarray) -> dict[str, torch.Tensor]:
+def collate(tickets: list[NDArray[Any]], teams: NDArray[Any]) -> dict[str, torch.Tensor]:
     length = max(len(ticket) for ticket in tickets) if FIXED else MAX_LENGTH
     ids = torch.zeros(len(tickets), length, dtype=torch.long)
     for row, ticket in enumerate(tickets):

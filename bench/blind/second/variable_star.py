@@ -3,11 +3,13 @@
 import argparse
 import os
 import time
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from gpu_turn import wait_for_gpu
+from numpy.typing import NDArray
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 CHAINS, POINTS, NOISE = 192, 200_000, 0.5
@@ -35,7 +37,7 @@ if args.fixed:
     log_likelihood = jax.jit(jax.vmap(log_likelihood, in_axes=(0, None, None)))
 
 
-def evaluate(thetas: np.ndarray) -> np.ndarray:
+def evaluate(thetas: NDArray[Any]) -> NDArray[Any]:
     if args.fixed:
         return np.array(log_likelihood(thetas, *curve))
     return np.array(jax.device_get([log_likelihood(theta, *curve) for theta in thetas]))
