@@ -71,7 +71,8 @@ def test_windows_that_come_again_leave_cuptis_records_on(machine, steps, flags):
     assert found["complete"] and found["warnings"] == []
     assert calls(found) == {"inside": by_name(found["api_calls"])["cuLaunchKernel"]["calls"]}
     assert calls(found)["inside"] == 20 or "--duty" in flags
-    inside_gaps = "SELECT count(*) AS n FROM api_calls a, gaps g WHERE a.start_ns > g.start_ns + 2e6 AND a.end_ns < g.end_ns - 2e6"
+    inside_gaps = """SELECT count(*) AS n FROM api_calls a, gaps g
+        WHERE a.start_ns > g.start_ns + 2e6 AND a.end_ns < g.end_ns - 2e6"""
     assert result("sql", machine.trace, inside_gaps)["rows"][0]["n"] <= calls(found)["inside"] // 10
 
 
@@ -99,3 +100,9 @@ def test_an_id_that_cupti_gives_to_every_call_joins_nothing(fake):
     assert calls(found) == {"early": 20, "tick": 500} and warns(found, "all of a thread's calls one id")
     joined = result("sql", fake.trace, "SELECT count(correlation) AS n FROM kernels")["rows"][0]["n"]
     assert 20 < joined < 70
+
+
+def test_an_id_that_sticks_outside_the_window_does_not_hide_its_thread(fake):
+    steps = "init push:hot launch:early pop launch:outside:100 push:hot launch:inside:100 pop sync"
+    found = fake.summary(steps, "--range", "hot", faults="stuck-correlation=50")
+    assert calls(found)["inside"] == 100 and warns(found, "all of a thread's calls one id")

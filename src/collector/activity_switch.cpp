@@ -1,6 +1,8 @@
 #include "collector/activity_switch.h"
 
+#include <chrono>
 #include <optional>
+#include <thread>
 #include <utility>
 
 namespace warpsight {
@@ -19,7 +21,7 @@ void ActivitySwitch::set(bool on) {
 }
 
 void ActivitySwitch::settle() {
-  const auto is_due = [this] { return on_ != (is_wanted_ && !retired_); };
+  const auto is_due = [this] { return !has_left_ && on_ != (is_wanted_ && !retired_); };
   while (is_due()) {
     const bool on = !on_;
     const CallGates::Shut contexts(gates_, CallGates::kContexts);
@@ -55,6 +57,18 @@ void ActivitySwitch::pause_kernels(bool paused) {
 void ActivitySwitch::retire() {
   retired_ = true;
   settle();
+}
+
+void ActivitySwitch::leave() {
+  constexpr int kMostTries = 40;
+  constexpr std::uint32_t kFirstWithoutDeadlock = 130001;
+  for (int tries = 0; on_ && tries < kMostTries; ++tries) {
+    settle();
+    if (on_) std::this_thread::sleep_for(std::chrono::milliseconds(25));
+  }
+  const std::lock_guard lock(mutex_);
+  has_left_ = true;
+  if (cupti_.version >= kFirstWithoutDeadlock && on_.exchange(false)) apply(false);
 }
 
 void ActivitySwitch::apply(bool on) {

@@ -23,6 +23,8 @@ class ActivitySwitch {
   void pause_kernels(bool paused);
   // Off for good: a later set() does nothing.
   void retire();
+  // After retire(), before the gates lose their callbacks. It waits a little for a call that keeps the records on.
+  void leave();
   void meet_context();
   // Only between the end of cuInit and the first context. Returns why migrations can't be recorded, or success.
   CUptiResult add_migrations();
@@ -47,6 +49,7 @@ class ActivitySwitch {
   std::atomic<bool> is_wanted_ = false;
   bool has_traced_ = false;
   bool has_traced_context_ = false;
+  std::atomic<bool> has_left_ = false;
   bool kernels_paused_ = false;
   std::atomic<bool> retired_ = false;
   bool has_peers_ = false;

@@ -36,6 +36,7 @@ class CallGates {
 
   // Of a driver function. Its callbacks must stay on: a thread whose last one is lost would stay inside.
   std::optional<Gate> gate_of(CUpti_CallbackId id) const { return id < gates_.size() ? gates_[id] : std::nullopt; }
+  bool are_empty() const { return inside_[kContexts] == 0 && inside_[kGraphs] == 0; }
   void enter(Gate gate);
   void leave(Gate gate);
 

@@ -73,11 +73,23 @@ void Tracer::meet_context() {
 void Tracer::follow_window(bool is_open, bool keeps_records) {
   const bool hides = !is_open && keeps_records;
   if (!hides) activities_.set(is_open);
+  if (is_open && has_context_ && !stopped_ && !activities_.is_on() && !known(late_since_ns_))
+    late_since_ns_ = wall_clock_ns();
   // Records that go off for good leave the calls hidden, since that takes a moment.
   if (hides == hides_calls_ || (!is_open && !hides)) return;
   hides_calls_ = hides;
   HiddenCalls& calls = translator_.hidden_calls();
   hides ? calls.hide_from(next_correlation()) : calls.show_after(next_correlation());
+}
+
+void Tracer::settle() {
+  activities_.settle();
+  const Int since_ns = known(late_since_ns_) && activities_.is_on() ? late_since_ns_.exchange(kUnknown) : kUnknown;
+  if (!known(since_ns)) return;
+  session_.output().write([&](Writer& writer) {
+    const StringId reason = writer.intern("Tracing began only once the program had made its new context.");
+    writer.add(Gap{.start_ns = since_ns, .end_ns = wall_clock_ns(), .reason = reason, .planned = 1});
+  });
 }
 
 // CUPTI tells it only to a callback, so this makes a call of its own, which on_driver_call() hears.
@@ -189,7 +201,7 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
     case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED:
       if (!session_.is_in_place()) migration_result_ = activities_.add_migrations();
       gates_.leave(CallGates::kContexts);
-      activities_.settle();
+      settle();
       break;
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
       cost_.add_context(data.context);
@@ -210,7 +222,7 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
 }
 
 void Tracer::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  if (id == CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent) translator_.correlations().widen(call.correlationId);
+  if (get_context_ != nullptr) translator_.correlations().widen(call.correlationId);
   const std::optional<CallGates::Gate> gate = gates_.gate_of(id);
   if (!gate) return;
   const bool replays = functions_.driver[id].name == "cuGraphLaunch";
@@ -224,7 +236,7 @@ void Tracer::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call)
   gates_.leave(*gate);
   if (replays && was_traced) last_replays_.end_traced(executable, translator_.correlations().widen(call.correlationId));
   // A program that is always in such a call would never let a tick do it.
-  activities_.settle();
+  if (gates_.are_empty()) settle();
 }
 
 void Tracer::on_profiler_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
@@ -264,7 +276,7 @@ void Tracer::describe_devices() {
 }
 
 void Tracer::collect() {
-  activities_.settle();
+  settle();
   if (stopped_) return;
   describe_devices();
   if (has_extensions_) {
@@ -374,7 +386,7 @@ void Tracer::stop(bool measures_cost) {
 
 void Tracer::release() {
   if (released_.exchange(true)) return;
-  activities_.settle();
+  activities_.leave();
   activities_.remove_migrations();
   set_buffers_zeroed(false);
   cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);

@@ -57,6 +57,7 @@ class Tracer {
   static void CUPTIAPI on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
 
   void enable_callbacks();
+  void settle();
   Int next_correlation();
   void set_buffers_zeroed(bool zeroed);
   void count_dropped(CUcontext context, std::uint32_t stream);
@@ -92,7 +93,8 @@ class Tracer {
   std::atomic<Int> holds_other_streams_since_ns_ = kForever;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   CUresult (*get_context_)(CUcontext*) = nullptr;
-  bool hides_calls_ = false;  // under the window's lock
+  std::atomic<Int> late_since_ns_ = kUnknown;  // the window is open, but records could not go on yet
+  bool hides_calls_ = false;                   // under the window's lock
   std::atomic<bool> has_extensions_ = false;
   std::atomic<bool> has_context_ = false;
   std::atomic<bool> described_ = false;

@@ -61,10 +61,9 @@ void free_details([[maybe_unused]] const CUpti_Activity& record) {
 
 Int CorrelationIds::widen(std::uint32_t id) {
   if (id == 0) return kUnknown;
-  const Int newest = newest_.load(std::memory_order_relaxed);
+  Int newest = newest_.load(std::memory_order_relaxed);
   const Int wide = known(newest) ? newest + static_cast<std::int32_t>(id - static_cast<std::uint32_t>(newest)) : id;
-  // A race can leave a slightly older id here, which serves as well.
-  if (wide > newest) newest_.store(wide, std::memory_order_relaxed);
+  while (wide > newest && !newest_.compare_exchange_weak(newest, wide, std::memory_order_relaxed)) continue;
   return wide;
 }
 
@@ -92,21 +91,35 @@ Int Translator::correlation_of(std::uint32_t id) {
 }
 
 bool Translator::is_hidden(const CUpti_Activity& record) {
-  const auto hides = [this](const auto& it) { return hidden_calls_.hides(correlation_of(it.correlationId)); };
+  // Work that does not end is kept, or what waits behind it would be taken for the hang.
+  const auto hides = [this](const auto& work) {
+    return !is_unfinished_ && work.end != 0 && hidden_calls_.hides(correlation_of(work.correlationId));
+  };
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
     case CUPTI_ACTIVITY_KIND_KERNEL: return hides(as<KernelRecord>(record));
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-    case CUPTI_ACTIVITY_KIND_DRIVER:
-      return hidden_calls_.hides(last_call_ = correlation_of(as<ApiRecord>(record).correlationId));
     case CUPTI_ACTIVITY_KIND_MEMCPY: return hides(as<MemcpyRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY2: return hides(as<PeerCopyRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMSET: return hides(as<MemsetRecord>(record));
-    case CUPTI_ACTIVITY_KIND_MEMORY2: return hides(as<MemoryRecord>(record));
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+      return hidden_calls_.hides(correlation_of(as<MemoryRecord>(record).correlationId));
     // It has no id, so it goes with the latest call before it.
     case CUPTI_ACTIVITY_KIND_OVERHEAD: return hidden_calls_.hides(last_call_);
     default: return false;
   }
+}
+
+// False for a call that is hidden.
+bool Translator::meet_call(const ApiRecord& record, bool launches, Output& output) {
+  last_call_ = correlation_of(record.correlationId);
+  if (launches && !adds_launches_) stuck_ids_.add_launch(record.threadId, last_call_);
+  if (stuck_ids_.has(last_call_)) {
+    output.keep_note(NoteKind::kWarning,
+                     "CUPTI has given all of a thread's calls one id, since tracing was once stopped in the middle of "
+                     "a call. That thread's GPU work has no launches, lines or ranges. Only a restart of the program "
+                     "brings them back.");
+  }
+  return !hidden_calls_.hides(last_call_);
 }
 
 template <typename Row, typename Record>
@@ -226,6 +239,7 @@ void Translator::add_api_call(const ApiRecord& record, Output& output, Writer& w
   const std::vector<ApiFunction>& functions = is_runtime ? functions_.runtime : functions_.driver;
   if (record.cbid >= functions.size() || record.threadId == ignored_thread_) return;
   if (!all_api_calls_ && !functions[record.cbid].matters) return;
+  if (!meet_call(record, functions[record.cbid].launches, output)) return;
   StringId& name = (is_runtime ? runtime_names_ : driver_names_)[record.cbid];
   if (!known(name)) name = writer.intern(functions[record.cbid].name);
   output.meet_thread(record.threadId);
@@ -235,13 +249,6 @@ void Translator::add_api_call(const ApiRecord& record, Output& output, Writer& w
               .thread = record.threadId,
               .correlation = correlation_of(record.correlationId),
               .result = record.returnValue};
-  if (!adds_launches_ && functions[record.cbid].launches) stuck_ids_.add_launch(row.thread, row.correlation);
-  if (stuck_ids_.has(row.correlation)) {
-    output.keep_note(
-        NoteKind::kWarning,
-        "CUPTI has given all of a thread's calls one id, since tracing was once stopped in the middle of a call. That "
-        "thread's GPU work has no launches, lines or ranges. Only a restart of the program brings them back.");
-  }
   for (const auto& extension : extensions_) extension->on_api_call(row, writer);
   if (!known(row.name)) return;
   writer.add(row);

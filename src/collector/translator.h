@@ -53,6 +53,7 @@ class Translator {
   };
 
   bool is_hidden(const CUpti_Activity& record);
+  bool meet_call(const ApiRecord& record, bool launches, Output& output);
   Int correlation_of(std::uint32_t id);
   template <typename Row, typename Record>
   Row gpu_row(const Record& record);
