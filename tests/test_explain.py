@@ -169,6 +169,31 @@ def test_lost_records_are_not_taken_for_idle_time(program):
     assert any("not judged" in remark for remark in explained["notes"])
 
 
+@pytest.mark.parametrize(("held_steps", "is_judged"), [(5, True), (40, False)])
+def test_another_process_hides_the_hosts_fault_only_where_it_costs_more(program, held_steps, is_judged):
+    for step in range(40):
+        if step >= 40 - held_steps:
+            program.free[7] = program.now + 3 * MS
+        for kernel in range(20):
+            program.launch(f"work{kernel}", 5 * US)
+            program.host(50 * US)
+        program.sync()
+    explained = program.explain()
+    assert ("launch-bound" in ids(explained)) == is_judged
+    assert any("not judged" in remark for remark in explained["notes"]) != is_judged
+
+
+@pytest.mark.parametrize("stall", [0, 20 * MS])
+def test_allocations_that_stall_in_a_few_steps_are_pointed_out(program, stall):
+    for step in range(30):
+        program.call("cudaMalloc", program.now + MS + stall * (step % 10 > 7))
+        program.launch("work", 500 * US)
+        program.release(1024, 1 << 40)
+    first = program.explain()["findings"][0]
+    assert first["id"] == "allocation-churn"
+    assert ("other processes" in first["evidence"]) == (stall > 0)
+
+
 def test_a_timeline_slowed_by_counters_is_not_judged(program):
     reads_each_step(program)
     program.trace.kernel("counted", program.now, program.now + MS, perturbed=1, correlation=9999)

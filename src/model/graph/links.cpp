@@ -27,7 +27,8 @@ constexpr Int kLongestAsyncCallNs = 200 * kMicrosecond;
 // Another thread that waits for work issues its download within this time of the work's end.
 constexpr Int kLongestHandOverNs = kMillisecond;
 // Launched work that starts later than this after it could have waited for something that the trace does not hold. With
-// more than this part of a slice spent so, its idle time cannot be blamed on the host.
+// more than this part of a slice spent so, and more than with nothing launched, its idle time cannot be blamed on the
+// host.
 constexpr Int kLongestExplainedLagNs = kMillisecond;
 constexpr Int kMostUnexplainedPart = 10;
 // Searches back through other streams' work, and through other threads' calls, stop here so that time stays linear.
@@ -76,7 +77,8 @@ void measure_usual_times(Slice& slice) {
     const HostCall& call = slice.calls[work.call];
     const Int ready_ns = slice.work[work.previous].end_ns;
     if (call.kind != ApiClass::kLaunch) continue;
-    const bool may_have_waited = work.previous >= kDeepQueue && slice.work[work.previous - kDeepQueue].end_ns > call.end_ns;
+    const bool may_have_waited =
+        work.previous >= kDeepQueue && slice.work[work.previous - kDeepQueue].end_ns > call.end_ns;
     if (!may_have_waited) costs.push_back(call.duration_ns());
     if (ready_ns < call.start_ns) latencies.push_back(work.start_ns - call.start_ns);
     if (call.end_ns + kClockSlackNs < ready_ns) gaps.push_back(work.start_ns - ready_ns);
@@ -238,7 +240,7 @@ void name_unseen(Slice& slice) {
 
 // Of the things that a piece of work waited for, the last keeps its recorded lag and the others get the usual one.
 void set_lags(Slice& slice) {
-  Int unexplained_ns = 0, launched = 0;
+  Int unexplained_ns = 0, unfed_ns = 0, launched = 0, busy_to_ns = slice.from_ns;
   for (GpuWork& work : slice.work) {
     Int last_end_ns = work.previous == kNoIndex ? slice.from_ns : slice.work[work.previous].end_ns;
     Int* last_lag_ns = &work.previous_lag_ns;
@@ -259,13 +261,15 @@ void set_lags(Slice& slice) {
       work.launch_lag_ns = work.start_ns - call.start_ns;
       if (!work.starved) work.launch_lag_ns = std::min(work.launch_lag_ns, usual_ns);
       ready_ns = std::max(ready_ns, call.end_ns);
+      accumulate(unfed_ns, std::max<Int>(call.start_ns - busy_to_ns, 0));
       if (work.start_ns - ready_ns > kLongestExplainedLagNs && work.unseen == Unseen::kNothing)
         unexplained_ns += work.start_ns - ready_ns;
     }
     if (!work.starved) *last_lag_ns = work.start_ns - last_end_ns;
+    busy_to_ns = std::max(busy_to_ns, work.end_ns);
   }
-  if (kMostUnexplainedPart * unexplained_ns > slice.span_ns() || 2 * launched < static_cast<Int>(slice.work.size()))
-    slice.idle_is_real = false;
+  const bool is_held_up = unexplained_ns > std::max(slice.span_ns() / kMostUnexplainedPart, unfed_ns);
+  if (is_held_up || 2 * launched < std::ssize(slice.work)) slice.idle_is_real = false;
 }
 
 // Where the host cannot be blamed for idle time, each gap stays as long as it was, after the last work to end before
