@@ -1,11 +1,14 @@
 """Findings about work that need not be done at all: padding, recomputed activations, and faults."""
 
+import math
+
 import pytest
 from simulation import MB, US, Program, ids
 from tracing import FIXTURES, result
 
 PRODUCT = "nvjet_sm90_tst_256x128_64x4_1x2_h_bz_coopA_TNT"
 FLASH = "cudnn_generated_fort_native_sdpa_sm90_flash_fprop_wgmma_f16_knob_7"
+MAP = "void at::native::vectorized_elementwise_kernel<4, at::native::Functor<c10::BFloat16> >(int)"
 HEIGHT, WIDTH = 64, 512
 CELLS = HEIGHT * WIDTH
 
@@ -72,7 +75,7 @@ def test_padding_is_found_in_a_data_set_and_in_batches_that_are_uploaded_ahead(t
     assert (first["id"], first["share"]) == ("padding-waste", pytest.approx(0.75, rel=0.02))
 
 
-def trainer(tmp_path, allocated):
+def trainer(tmp_path, allocated, maps=0):
     program = Program(tmp_path / "run.wsp")
     program.malloc(allocated, 1 << 40)
     checkpoint = "/env/site-packages/torch/utils/checkpoint.py"
@@ -82,6 +85,8 @@ def trainer(tmp_path, allocated):
     for _ in range(20):
         for stack in (forward, again, backward, backward):
             run(program, PRODUCT, 1600, "aten::mm", [CELLS, 4096], [4096, 4096], stack=stack)
+            for _ in range(maps):
+                run(program, MAP, 300, "aten::neg", [CELLS, 4096], stack=stack)
         program.launch("update", 10 * US)
     return program.explain()
 
@@ -91,6 +96,36 @@ def test_checkpointing_is_needless_only_where_the_activations_would_fit(tmp_path
     assert (first["id"], first["step_gain_ns"]) == ("needless-recompute", pytest.approx(1600 * US, rel=0.02))
     assert first["figures"]["activation_bytes"] == pytest.approx((2 * CELLS + 4096) * 4096, rel=0.06)
     assert ids(trainer(tmp_path, 75_000 * MB)) == []
+
+
+def test_work_that_can_go_comes_before_fusing_it(tmp_path):
+    first, second = trainer(tmp_path, 10_000 * MB, maps=4)["findings"][:2]
+    assert (first["id"], second["id"], second["overlaps"]) == ("needless-recompute", "fusion-candidates", first["id"])
+    assert second["figures"]["alone_ns"] > first["recoverable_ns"]
+
+
+@pytest.mark.parametrize(("leaf", "is_parameter"), [([4096, 4096], True), ([HEIGHT, WIDTH, 4096], False)])
+def test_the_gradient_of_an_input_is_not_that_of_a_parameter(tmp_path, leaf, is_parameter):
+    program = Program(tmp_path / "run.wsp")
+    accumulate = "torch::autograd::AccumulateGrad"
+    operators = [("aten::linear", [HEIGHT, WIDTH, 4096]), (accumulate, leaf), ("aten::add_", [16])]
+    for index, (name, sizes) in enumerate(operators):
+        # Equal rows would share one id.
+        tensor = {
+            "type": "float32" if name == accumulate else "bfloat16",
+            "sizes": str(sizes),
+            "elements": math.prod(sizes),
+        }
+        program.trace.add("arguments", kind="tensor", position=0, **tensor)
+        program.trace.add("operators", name=name, last_argument=index)
+    for _ in range(20):
+        with program.range("autograd::engine::evaluate_function: MmBackward0", kind="operator"):
+            program.launch(PRODUCT, 1600 * US)
+        with program.range("Optimizer.step#SGD.step"):
+            program.host(US)
+            with program.range("aten::add_", kind="operator", operator_id=2):
+                program.launch("update", 5 * US)
+    assert ("unused-gradients" in ids(program.explain())) == is_parameter
 
 
 @pytest.mark.parametrize(

@@ -81,8 +81,11 @@ std::vector<Finding> Gains::rank(std::vector<std::pair<size_t, Finding>> found, 
     for (auto& [symptom_fix, symptom] : found) {
       if (symptom_fix <= cause_fix) continue;
       const Int cause_ns = alone_ns_[cause_fix], symptom_ns = alone_ns_[symptom_fix];
-      const bool is_same = shared_ns_[cause_fix * alone_ns_.size() + symptom_fix] > std::min(cause_ns, symptom_ns) / 2;
-      if (!is_same && !(cause.removes_waits && symptom.needs_graph)) continue;
+      const Int shared_ns = shared_ns_[cause_fix * alone_ns_.size() + symptom_fix];
+      const bool is_same = shared_ns > std::min(cause_ns, symptom_ns) / 2;
+      // Nearly every eager model has chains that might fuse, and those that another fix takes away need no fusing.
+      const bool leaves_less = symptom.id == "fusion-candidates" && shared_ns > summed_run_ns / kLeastPairedPart;
+      if (!is_same && !leaves_less && !(cause.removes_waits && symptom.needs_graph)) continue;
       if (share_of(cause_fix) < kLeastCauseShare * share_of(symptom_fix)) {
         if (is_same && cause.overlaps.empty()) cause.overlaps = symptom.id;
         continue;

@@ -12,6 +12,21 @@ constexpr double kLeastRatio = 2;
 // A head has no more tensors than this. More may be adapters, which still need the backward pass through each layer.
 constexpr Int kMostTensorsOfHead = 8;
 
+// A layer's input can ask for a gradient too, as the embeddings do when Hugging Face checkpoints a frozen model.
+double parameters_with_gradient(const Trace& trace) {
+  std::set<std::vector<Int>> inputs;
+  for (const Operator& op : operators_named(trace, "aten::linear aten::convolution")) {
+    if (sizes_at(op, 0).size() > 2) inputs.insert(sizes_at(op, 0));
+  }
+  double parameters = 0;
+  for (const Operator& op : operators_named(trace, "torch::autograd::AccumulateGrad")) {
+    const Argument* gradient = argument_at(op, 0);
+    if (gradient == nullptr || gradient->kind != ArgumentKind::kTensor || !known(gradient->elements)) continue;
+    if (!inputs.contains(sizes_at(op, 0))) parameters += as_real(gradient->elements);
+  }
+  return parameters;
+}
+
 class UnusedGradients : public Rework {
  public:
   using Rework::Rework;
@@ -52,14 +67,7 @@ class UnusedGradients : public Rework {
   }
 
   void replan(const Trace& trace, const Slice& slice, Plan& plan) override {
-    if (!with_gradient_) {
-      with_gradient_ = 0;
-      for (const Operator& op : operators_named(trace, "torch::autograd::AccumulateGrad")) {
-        const Argument* gradient = argument_at(op, 0);
-        if (gradient != nullptr && gradient->kind == ArgumentKind::kTensor && known(gradient->elements))
-          *with_gradient_ += as_real(gradient->elements);
-      }
-    }
+    if (!with_gradient_) with_gradient_ = parameters_with_gradient(trace);
     if (*with_gradient_ == 0) return;
     for (size_t index = 0; index < slice.work.size(); ++index) {
       if (costs_[index].phase == Phase::kOptimizer && slice.work[index].is_kernel())
