@@ -113,8 +113,8 @@ std::string fix_of(const GpuMemory& gpu, const Leak& leak) {
            "`loss.item()` or `loss.detach()`, and use torch.no_grad() where no backward pass follows.";
   }
   return "Find the list, dict or sum that collects tensors in the loop, as in `history.append(out)` or `total += "
-         "loss`. "
-         "Keep `.item()` or `.detach().cpu()` there, or only the last few.";
+         "loss`. Keep `.item()` or `.detach().cpu()` there, or only the last few. `.detach()` alone is not enough, "
+         "since even one number, such as F.mse_loss's, can hold on to the large buffer that it was computed in.";
 }
 
 Finding word(const Trace& trace, const MemoryStudy& study, const GpuMemory& gpu, const Leak& leak) {
