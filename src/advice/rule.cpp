@@ -26,6 +26,7 @@
   RULE(page_faults) \
   RULE(growing_tensor) \
   RULE(allocation_churn) \
+  RULE(unbatched_calls) \
   RULE(small_copies) \
   RULE(host_work) \
   RULE(pageable_copy) \

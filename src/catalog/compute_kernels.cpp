@@ -152,7 +152,9 @@ constexpr ComputeFamily kFamilies[] = {
     {kLayoutChange, "XLA", "input_transpose_fusion* loop_transpose_fusion* input_concatenate_fusion* wrapped_transpose*",
      "xla/service/gpu"},
     {kElementwise, "XLA", "loop_*_fusion loop_*_fusion_[0-9]* wrapped_add* wrapped_subtract* wrapped_multiply* wrapped_divide* "
-     "wrapped_tanh* wrapped_exponential* wrapped_convert* wrapped_broadcast*", "xla/service/gpu"},
+     "wrapped_tanh* wrapped_exponential* wrapped_convert* wrapped_broadcast* wrapped_sine* wrapped_cosine* wrapped_log* "
+     "wrapped_sqrt* wrapped_rsqrt* wrapped_power* wrapped_negate* wrapped_abs* wrapped_maximum* wrapped_minimum* "
+     "wrapped_compare* wrapped_select wrapped_slice* wrapped_pad* wrapped_concatenate*", "xla/service/gpu"},
 
     // github.com/tensorflow/tensorflow, under tensorflow/core/kernels. Eigen's one kernel runs any expression.
     {kElementwise, "TensorFlow", "fillphiloxrandomkernellaunch biasn[ch][hw][wc]kernel", "random_op_gpu.h, bias_op_gpu.cu.cc"},

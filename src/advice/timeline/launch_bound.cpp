@@ -99,7 +99,7 @@ class LaunchBound : public Detector {
   std::string fix(const Setting& setting) const {
     if (setting.is_jax()) {
       return "Put jax.jit on the whole step, so that XLA fuses its operations and launches them at once. If it has "
-             "that already, run several steps in one jax.lax.scan.";
+             "that already, run several steps in one jax.lax.scan, or with jax.vmap where they are independent.";
     }
     if (setting.steps > 0 && 2 * graph_launches_ >= setting.steps) {
       return text(

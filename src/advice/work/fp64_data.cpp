@@ -24,10 +24,20 @@ class Fp64Data : public Rework {
  public:
   using Rework::Rework;
 
-  // A solver that is in FP64 throughout means to be. PyTorch and JAX make FP32 unless they are told otherwise.
+  // A solver that is in FP64 throughout means to be. PyTorch and JAX make FP32 unless they are told otherwise. CuPy
+  // makes FP64, so there it takes work that may need the digits to show a choice.
   bool holds(const Setting& setting) const override {
     return setting.is_pytorch() || setting.is_jax() || largest().roofs->speed_up("fp64", "fp32") >= kTokenFp64 ||
+           (setting.program.framework == Framework::kCuPy && !setting.recurs(may_need_digits_)) ||
            known(promoting_kernel(setting.trace));
+  }
+
+  std::string remark(const Setting& setting, const Finding* ranked) const override {
+    if (ranked != nullptr || 2 * kernel_ns() < setting.run_ns || holds(setting)) return "";
+    return text(
+        "Kernels on float64 values take {}, which looks intended. If 7 digits are enough, float32 would about halve "
+        "that.",
+        setting.share(kernel_ns()));
   }
 
   Finding word(const Setting& setting) const override {
@@ -49,13 +59,16 @@ class Fp64Data : public Rework {
              "set_default_dtype(torch.float64).";
     if (setting.is_jax()) return cause + " Leave jax_enable_x64 off, or convert it with `.astype(jnp.float32)`.";
     if (setting.program.framework == Framework::kCuPy)
-      return cause + " Make it with `dtype=cupy.float32`, or convert it once with `.astype(cupy.float32)`.";
+      return cause +
+             " If 7 digits are enough, make it with `dtype=cupy.float32`, or convert it once with "
+             "`.astype(cupy.float32)`. For complex values use cupy.complex64.";
     return "Store the arrays as float, and call the library's single-precision functions.";
   }
 
   void replan(const Trace& /*trace*/, const Slice& slice, Plan& plan) override {
     for (size_t index = 0; costs_.has(trait::kUsesFp64) && index < slice.work.size(); ++index) {
       const WorkCost& cost = costs_[index];
+      if (slice.work[index].is_kernel() && !only_maps(cost)) ++may_need_digits_;
       if (cost.type != "fp64" || slice.work[index].kind != WorkKind::kCompute ||
           (cost.op == nullptr && !cost.kernel->is_prebuilt()))
         continue;
@@ -64,6 +77,13 @@ class Fp64Data : public Rework {
       shorten(slice, index, std::max<double>(share * slice.work[index].duration_ns(), Roofs::kShortestKernelNs), plan);
     }
   }
+
+  // Rounding builds up in sums, products of matrices and solvers, and a kernel of the user's own spells out its types.
+  static bool only_maps(const WorkCost& cost) {
+    return cost.kernel->is_prebuilt() && (cost.kind == KernelClass::kElementwise || cost.kind == KernelClass::kFourier);
+  }
+
+  Int may_need_digits_ = 0;  // kernels
 };
 
 }  // namespace

@@ -1,4 +1,7 @@
 // fusion-candidates: small operators in a row, each of which takes the same data through memory again.
+#include <set>
+
+#include "advice/work/jitted_calls.h"
 #include "advice/work/rework.h"
 
 namespace warpsight {
@@ -17,13 +20,14 @@ class FusionCandidates : public Detector {
  public:
   explicit FusionCandidates(const WorkCosts& costs) : costs_(costs) {}
 
-  bool study(const Trace& /*trace*/, const Slice& slice, Plan& plan) override {
-    if (!costs_.has(trait::kMapsOneArray | trait::kMapsTwoArrays)) return false;
+  bool study(const Trace& trace, const Slice& slice, Plan& plan) override {
+    find_lone_kernels(trace, slice);
+    if (lone_in_.empty() && !costs_.has(trait::kMapsOneArray | trait::kMapsTwoArrays)) return false;
     const Int before = sites_.count();
     for (const std::vector<Index>& stream : work_by_stream(slice)) {
       Chain chain;
       for (const Index index : stream) {
-        const bool fits = can_fuse(slice.work[index], costs_[index]);
+        const bool fits = lone_in_.contains(index) || can_fuse(slice.work[index], costs_[index]);
         if (!fits || !continues(slice, chain, index)) fuse(slice, std::exchange(chain, {}), plan);
         if (!fits) continue;
         chain.kernels.push_back(index);
@@ -41,10 +45,7 @@ class FusionCandidates : public Detector {
         "The trace does not show whether each feeds the next.",
         setting.rate(sites_.count(), "chain"), static_cast<double>(kernels_) / sites_.count(),
         setting.share(sites_.total_ns()));
-    finding.fix = setting.is_pytorch() ? "Put torch.compile on the function that holds them, or use a fused operator "
-                                         "where one exists, such as F.rms_norm or an optimizer with fused=True."
-                                       : "Write one kernel that keeps the values in between in registers: cupy.fuse in "
-                                         "CuPy, or a transform_iterator in Thrust.";
+    finding.fix = fix(setting);
     finding.figures = {{"occurrences", sites_.count()}, {"kernels", kernels_}, {"kernel_ns", sites_.total_ns()}};
     sites_.locate(setting, finding);
     return finding;
@@ -55,6 +56,41 @@ class FusionCandidates : public Detector {
     std::vector<Index> kernels;
     Int size = kUnknown;  // of the first that maps
   };
+
+  static const char* fix(const Setting& setting) {
+    if (setting.is_pytorch()) {
+      return "Put torch.compile on the function that holds them, or use a fused operator where one exists, such as "
+             "F.rms_norm or an optimizer with fused=True.";
+    }
+    if (setting.is_jax()) return "JAX runs these operations one by one. Put jax.jit on the function that holds them.";
+    return "Write one kernel that keeps the values in between in registers: cupy.fuse in CuPy, or a "
+           "transform_iterator in Thrust.";
+  }
+
+  // XLA has fused what it can inside a program, so only kernels that are a whole program are left to fuse.
+  void find_lone_kernels(const Trace& trace, const Slice& slice) {
+    lone_in_.clear();
+    std::map<StringId, std::set<StringId>> kernels_of;
+    for (Index index = 0; index < std::ssize(slice.work); ++index) {
+      const GpuWork& work = slice.work[index];
+      const StringId program = jitted_.place_of(trace, costs_.paths(), work.ranges).program;
+      if (!known(program) || !work.is_kernel()) continue;
+      kernels_of[program].insert(work.name);
+      const std::optional<KernelClass> kind = costs_[index].kind;
+      if (kind == KernelClass::kElementwise || kind == KernelClass::kLayoutChange || kind == KernelClass::kReduction)
+        lone_in_[index] = program;
+    }
+    std::erase_if(lone_in_, [&](const auto& it) { return kernels_of[it.second].size() > 1; });
+  }
+
+  // One program again and again is a loop of steps.
+  Int programs_in(const Chain& chain) const {
+    std::set<StringId> programs;
+    for (const Index index : chain.kernels) {
+      if (const auto found = lone_in_.find(index); found != lone_in_.end()) programs.insert(found->second);
+    }
+    return std::ssize(programs);
+  }
 
   // torch.compile also takes in PyTorch's reductions, fills and copies.
   static bool is_compilable(const WorkCost& cost) {
@@ -90,7 +126,7 @@ class FusionCandidates : public Detector {
 
   // The longest kernel stays. Of one with two inputs, so does the third of its traffic that reads the second.
   void fuse(const Slice& slice, const Chain& chain, Plan& plan) {
-    if (mapping_in(slice, chain) < kFewestMapping) return;
+    if (std::max(mapping_in(slice, chain), programs_in(chain)) < kFewestMapping) return;
     const auto time_of = [&](Index index) { return slice.work[index].duration_ns(); };
     const Index longest = std::ranges::max(chain.kernels, {}, time_of);
     Int total_ns = 0, kept_ns = 0;
@@ -107,6 +143,8 @@ class FusionCandidates : public Detector {
   }
 
   const WorkCosts& costs_;
+  JittedCalls jitted_;
+  std::unordered_map<Index, StringId> lone_in_;  // the program of each such kernel in the slice
   Sites sites_;
   Int kernels_ = 0;
 };
