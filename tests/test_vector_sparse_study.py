@@ -22,6 +22,12 @@ def reported(output):
     return dict(pair.split("=") for pair in output.removeprefix("warpsight: ").split())
 
 
+def even_rows(folder, rows, length, cols):
+    lines = [(rows, cols, rows * length), range(0, rows * length + 1, length), [*range(length)] * rows]
+    (folder / "a.smtx").write_text("".join(" ".join(map(str, line)) + "\n" for line in lines))
+    return folder / "a.smtx"
+
+
 def test_the_fastest_setting_that_runs_is_chosen_unless_one_is_named(matrix):
     csr = ["spmm", "--matrix", matrix, "--kernel", "csr", "--n", 8]
     assert reported(emulated(*csr).stdout)["chosen"] == "alg2"
@@ -43,10 +49,35 @@ def test_the_fastest_setting_that_runs_is_chosen_unless_one_is_named(matrix):
     ids=["short-rows", "long-rows", "longer-rows", "many-rows", "b-beyond-l2", "overridden", "teams"],
 )
 def test_the_rules_follow_the_shape(tmp_path, rows, length, cols, flags, tile):
-    lines = [(rows, cols, rows * length), range(0, rows * length + 1, length), [*range(length)] * rows]
-    (tmp_path / "a.smtx").write_text("".join(" ".join(map(str, line)) + "\n" for line in lines))
-    done = emulated("spmm", "--matrix", tmp_path / "a.smtx", "--n", 8, "--v", 2, "--calls", 1, *flags)
+    path = even_rows(tmp_path, rows, length, cols)
+    done = emulated("spmm", "--matrix", path, "--n", 8, "--v", 2, "--calls", 1, *flags)
     assert reported(done.stdout)["chosen"] == tile
+
+
+@pytest.mark.parametrize(
+    ("operation", "rows", "length", "cols", "flags", "chosen"),
+    [
+        ("spmm", 8, 100, 128, ["--n", 64], "wgmma:64x32/split:1/cluster:1"),
+        ("spmm", 8, 1024, 1024, ["--n", 64], "wgmma:64x64/split:2/cluster:2"),
+        ("spmm", 40, 128, 128, ["--n", 128], "wgmma:128x128/split:1/cluster:1"),
+        ("spmm", 8, 10, 1024, ["--n", 64], "warps:"),
+        ("sddmm", 32, 100, 256, ["--k", 64], "wgmma:128x128"),
+        ("sddmm", 32, 2, 1024, ["--k", 64], "warps:"),
+        ("sddmm", 8, 10, 64, ["--k", 264], "warps:"),
+        ("sddmm", 8, 10, 64, ["--k", 64, "--v", 1], "warps:"),
+    ],
+)
+def test_auto_takes_wgmma_where_it_runs_and_pays(tmp_path, operation, rows, length, cols, flags, chosen):
+    path = even_rows(tmp_path, rows, length, cols)
+    done = emulated(operation, "--matrix", path, "--kernel", "auto", "--calls", 1, *flags)
+    assert reported(done.stdout)["chosen"].startswith(chosen)
+
+
+def test_before_hopper_wgmma_is_refused_and_auto_and_check_do_without(matrix, monkeypatch):
+    monkeypatch.setenv("EMULATE_SM_80", "1")
+    assert "needs an sm_90 GPU" in emulated("sddmm", "--matrix", matrix, "--kernel", "wgmma", code=2).stderr
+    assert reported(emulated("sddmm", "--matrix", matrix, "--kernel", "auto").stdout)["chosen"].startswith("warps:")
+    assert "wgmma" not in emulated("check", "--matrix", matrix, "--kernel", "own").stdout
 
 
 @pytest.mark.parametrize(
@@ -55,9 +86,13 @@ def test_the_rules_follow_the_shape(tmp_path, rows, length, cols, flags, tile):
         (["--v", 3], "V is 3, but must be a power of two up to 8"),
         (["--n", 5000], "n is '5000', but must be a whole number from 1 to 4096"),
         (["--k", 64], "there is no flag '--k' here"),
-        (["--kernel", "bsr"], "there is no kernel 'bsr'. Choose from core, wmma, mma, cublas, csr, ell"),
+        (["--kernel", "bsr"], "there is no kernel 'bsr'. Choose from core, wmma, mma, wgmma, auto, cublas, csr, ell"),
         (["--split", 2], "the mma kernel takes no split"),
         (["--kernel", "core", "--warps", 2, "--split", 4], "split is 4, but must be a power of two up to 2"),
+        (["--shape", 1], "only the wgmma kernel takes a shape"),
+        (["--kernel", "wgmma", "--shape", 8], "the wgmma kernel's shapes are 0 to 7"),
+        (["--kernel", "wgmma", "--warps", 4], "the wgmma kernel takes only --shape"),
+        (["--kernel", "auto", "--warps", 4], "the auto kernel takes no tile"),
         (["--v"], "--v needs a value"),
     ],
 )
@@ -81,7 +116,8 @@ def test_a_point_that_fails_or_does_not_apply_leaves_the_others(matrix, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("spec", "points"), [("spmm", 69), ("sddmm", 69), ("l2", 18), ("tune-spmm", 80), ("tune-sddmm", 112)]
+    ("spec", "points"),
+    [("spmm", 69), ("sddmm", 69), ("crossover", 36), ("l2", 18), ("tune-spmm", 80), ("tune-sddmm", 112)],
 )
 def test_each_spec_is_sound(matrix, tmp_path, spec, points):
     folder = f"matrices={matrix.parent.parent}"
@@ -120,16 +156,18 @@ def test_tuning_starts_from_the_rules_tile_and_with_no_folder_says_that_patterns
 
 
 def write_results(folder, change):
-    for operation in ("spmm", "sddmm"):
+    for sweep, kernel in (("spmm", "mma"), ("sddmm", "mma"), ("crossover", "auto")):
         rows = [
-            {"kernel": "mma", "v": v, "matrix.sparsity": sparsity, "speedup": speedup, "speedup_cusparse": speedup * 2}
+            {"operation": operation, "kernel": kernel, "v": v, "matrix.sparsity": sparsity}
+            | {"speedup": speedup, "speedup_cusparse": speedup * 2}
+            for operation in (("spmm", "sddmm") if sweep == "crossover" else (sweep,))
             for v in (2, 4, 8)
-            for sparsity, speedups in ((0.7, (0.5, 0.5)), (0.9, (0.5, 8)), (0.95, (2, 2)))
+            for sparsity, speedups in ((0.7, (0.5, 2)), (0.9, (0.5, 8)), (0.95, (2, 2)))
             for speedup in speedups
         ]
         rows[-1].update(change)
-        (folder / operation).mkdir()
-        with (folder / operation / "results.csv").open("w", newline="") as file:
+        (folder / sweep).mkdir()
+        with (folder / sweep / "results.csv").open("w", newline="") as file:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
             writer.writerows(rows)
@@ -140,7 +178,7 @@ def write_results(folder, change):
     [
         ({}, 0, "spmm V=8 over cuBLAS at 0.9 2.00 2 of 2 target 1.00 met"),
         ({"speedup": 0.32}, 1, "sddmm V=8 over cuBLAS at 0.95 0.80 2 of 2 target 1.00 missed"),
-        ({"speedup_cusparse": ""}, 1, "spmm V=8 over cuSPARSE 2.30 5 of 6 target 1.71 unknown"),
+        ({"speedup_cusparse": ""}, 1, "spmm V=8 over cuSPARSE 3.03 5 of 6 target 1.71 unknown"),
     ],
 )
 def test_targets_are_judged_by_geometric_means_of_all_points(tmp_path, change, code, line):

@@ -1,7 +1,8 @@
 # Besides the targets of every example:
 #   make check          every kernel and baseline against FP64;  make sanitize   the kernels under compute-sanitizer
 #   make spmm-figure    speed-up over cuBLAS against sparsity;  make sddmm-figure, make l2-figure
-#   make targets        the first two figures' results against the study's targets
+#   make crossover-figure   the same for the best kernels alone, at V = 4 and 8
+#   make targets        the spmm, sddmm and crossover figures' results against the study's targets
 #   make tune-spmm      the rules' tile against the others;  make tune-sddmm
 #   make transformer    its check, latency and memory, then Warpsight's breakdown of each kind of attention
 # MATRICES=FOLDER names the matrices, in folders named by sparsity. Without it they are random.
@@ -12,9 +13,9 @@ SWEEP_FLAGS ?=
 PYTHON ?= python3
 SANITIZER ?= $(or $(shell command -v compute-sanitizer),/usr/local/cuda/bin/compute-sanitizer)
 
-kernels := bin/spmm/spmm.o bin/sddmm/sddmm.o
+hopper := bin/spmm/wgmma.o bin/sddmm/wgmma.o
 SOURCES :=
-OBJECTS := bin/study/main.o $(kernels)
+OBJECTS := bin/study/main.o bin/spmm/spmm.o bin/sddmm/sddmm.o $(hopper)
 LIBS := -lcublasLt -lcublas -lcusparse -ldl
 ARGS ?= spmm --matrix bin/random/0.9/random_2048x1024.smtx
 library := bin/libvector_sparse.so
@@ -23,7 +24,7 @@ matrices := $(if $(MATRICES),,$(random))
 
 include ../example.mk
 
-.PHONY: check sanitize spmm-figure sddmm-figure l2-figure targets tune-spmm tune-sddmm transformer
+.PHONY: check sanitize spmm-figure sddmm-figure l2-figure crossover-figure targets tune-spmm tune-sddmm transformer
 all: $(library)
 run profile ncu nsys: $(random)
 
@@ -31,6 +32,9 @@ define compile_object
 @mkdir -p $(@D)
 $(compile) $(NVCCFLAGS) -I. -Xcompiler -fPIC -MMD -MP -c $< -o $@
 endef
+
+# These are launched only on sm_90, whatever the rest is built for.
+$(hopper): compile = $(NVCC) -std=c++17 -gencode=arch=compute_90a,code=sm_90a -I$(examples)
 
 bin/%.o: %.cu
 	$(compile_object)
@@ -40,7 +44,7 @@ bin/%.o: %.cpp
 
 -include $(wildcard bin/*/*.d)
 
-$(library): bin/transformer/bindings.o bin/softmax/softmax.o $(kernels)
+$(library): bin/transformer/bindings.o bin/attention/attention.o
 	$(compile) $(NVCCFLAGS) -shared $^ -o $@
 
 $(random): | bin/$(NAME)
@@ -61,7 +65,7 @@ sanitize: bin/$(NAME) $(library)
 sweep = $(WARPSIGHT) sweep sweeps/$(1).toml -o "$(RESULTS)/$(1)" $(SWEEP_FLAGS) \
   $(if $(MATRICES),--set "matrices=$(folder)" --set origin=)
 
-spmm-figure sddmm-figure l2-figure: %-figure: bin/$(NAME) $(matrices)
+spmm-figure sddmm-figure l2-figure crossover-figure: %-figure: bin/$(NAME) $(matrices)
 	$(call sweep,$*)
 
 targets:

@@ -1,4 +1,4 @@
-# examples/vector-sparse on the CPU, under ASan. This folder comes first, so that its gpu/hardware.cuh is the one found.
+# examples/vector-sparse on the CPU, under ASan. This folder comes first, so that its gpu/ headers are the ones found.
 set(example ${PROJECT_SOURCE_DIR}/examples/vector-sparse)
 set(sanitizers -fsanitize=address,alignment,bounds -fno-sanitize-recover=all)
 add_executable(emulated_vector_sparse block.cpp kernels.cpp libraries.cpp runtime.cpp ${example}/study/main.cpp)

@@ -1,4 +1,6 @@
 // The example's kernels, unchanged, compiled for the CPU.
+#include "attention/attention.cu"
 #include "sddmm/sddmm.cu"
-#include "softmax/softmax.cu"
+#include "sddmm/wgmma.cu"
 #include "spmm/spmm.cu"
+#include "spmm/wgmma.cu"

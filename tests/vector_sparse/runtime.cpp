@@ -26,7 +26,7 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind)
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
   switch (attribute) {
-    case cudaDevAttrComputeCapabilityMajor: *value = 8; break;
+    case cudaDevAttrComputeCapabilityMajor: *value = std::getenv("EMULATE_SM_80") != nullptr ? 8 : 9; break;
     case cudaDevAttrMultiProcessorCount: *value = emulation::kMultiprocessors; break;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: *value = emulation::kSharedBytes; break;
     case cudaDevAttrL2CacheSize: *value = emulation::kL2Bytes; break;

@@ -94,10 +94,10 @@ __device__ inline int column_at(const SparseView& sparse, const RowSpan& span, i
   return span.begin < span.end ? sparse.columns[unsigned(min(j, span.end - 1))] : 0;
 }
 
-// `left_halves` is the size of one member of the batch. A thread asks for one sector of 32 bytes.
+// A thread asks for one sector of 32 bytes.
 __device__ inline void prefetch_inputs(const Product& product, unsigned left_halves) {
-  const unsigned thread = ((blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
-  const unsigned threads = max(gridDim.x * gridDim.y * gridDim.z * blockDim.x, 1u);  // A vast grid can wrap to 0.
+  const unsigned thread = (blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
+  const unsigned threads = max(gridDim.x * gridDim.y * blockDim.x, 1u);  // A vast grid can wrap to 0.
   const auto prefetch = [&](const void* array, unsigned halves) {
 #pragma unroll 1
     for (unsigned piece = thread; piece < (halves + 15) / 16; piece += threads) {
@@ -105,8 +105,8 @@ __device__ inline void prefetch_inputs(const Product& product, unsigned left_hal
     }
   };
   prefetch(product.sparse.columns, 2 * product.sparse.nonzeros);
-  prefetch(product.right, product.sparse.cols * product.width * product.batch);
-  prefetch(product.left, left_halves * product.batch);
+  prefetch(product.right, product.sparse.cols * product.width);
+  prefetch(product.left, left_halves);
 }
 
 // The instance of a kernel template for V, as in FOR_V(spmm_core, 4).

@@ -1,4 +1,4 @@
-// All that only nvcc can compile: PTX instructions, shared memory and the launch. The tests put an emulation in this
+// What only nvcc can compile: PTX instructions, shared memory and the launch. The tests put an emulation in this
 // file's place, so include it by its full name.
 #pragma once
 
@@ -17,7 +17,7 @@ namespace wmma = nvcuda::wmma;
 
 template <typename T>
 __device__ T* block_shared() {
-  extern __shared__ __align__(128) unsigned char shared_bytes[];
+  extern __shared__ __align__(1024) unsigned char shared_bytes[];
   return reinterpret_cast<T*>(shared_bytes);
 }
 
@@ -41,7 +41,7 @@ __device__ inline uint4 load_now(const __half* global) {
 __device__ inline void prefetch_l2(const void* global) { asm volatile("prefetch.global.L2 [%0];" ::"l"(global)); }
 
 // Starts copying 16 bytes past L1. Unless `is_wanted`, it reads nothing and writes zeros.
-__device__ inline void copy_async(__half* shared, const __half* global, bool is_wanted) {
+__device__ inline void copy_async(void* shared, const void* global, bool is_wanted) {
   const std::uint32_t address = __cvta_generic_to_shared(shared);
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(global), "r"(is_wanted ? 16 : 0)
                : "memory");
@@ -49,6 +49,37 @@ __device__ inline void copy_async(__half* shared, const __half* global, bool is_
 
 // Waits for this thread's copies. Other threads see them after a barrier.
 __device__ inline void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+// Loads four 8 x 8 matrices of halves. Each eight lanes name the rows of one, which take one cycle if they lie in
+// different banks. Of each matrix a lane gets row lane / 4, columns lane % 4 * 2 and the next.
+__device__ inline uint4 load_matrices(const uint4* shared_row) {
+  uint4 bits;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(bits.x), "=r"(bits.y), "=r"(bits.z), "=r"(bits.w)
+               : "r"(std::uint32_t(__cvta_generic_to_shared(shared_row)))
+               : "memory");
+  return bits;
+}
+
+__device__ inline uint4 load_transposed_matrices(const uint4* shared_row) {
+  uint4 bits;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(bits.x), "=r"(bits.y), "=r"(bits.z), "=r"(bits.w)
+               : "r"(std::uint32_t(__cvta_generic_to_shared(shared_row)))
+               : "memory");
+  return bits;
+}
+
+// Of one such matrix in registers.
+__device__ inline unsigned transposed(unsigned pair) {
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(pair));
+  return pair;
+}
+
+__device__ inline float power_of_two(float exponent) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(exponent));
+  return exponent;
+}
 
 // sums[16 x 8] += a[16 x 16] * b[16 x 8]. With g = lane / 4 and t = lane % 4 * 2, a lane holds these, and with each the
 // next along t:

@@ -17,8 +17,10 @@ inline Gpu current_gpu() {
     if (status == cudaSuccess) return value;
     throw Fault(std::string("no GPU can be used: ") + cudaGetErrorString(status) + ". Try `warpsight doctor`");
   };
-  if (ask(cudaDevAttrComputeCapabilityMajor) < 8) throw Fault("these kernels need a GPU of sm_80 or later");
-  return {ask(cudaDevAttrMultiProcessorCount), ask(cudaDevAttrL2CacheSize)};
+  const int major = ask(cudaDevAttrComputeCapabilityMajor);
+  if (major < 8) throw Fault("these kernels need a GPU of sm_80 or later");
+  return {ask(cudaDevAttrMultiProcessorCount), ask(cudaDevAttrL2CacheSize),
+          ask(cudaDevAttrMaxSharedMemoryPerBlockOptin), major == 9};
 }
 
 inline void require_power_of_two(const char* name, int value, int most) {
@@ -27,9 +29,9 @@ inline void require_power_of_two(const char* name, int value, int most) {
               std::to_string(most));
 }
 
-inline void require_indexable(const SparseView& sparse, int width, int batch) {
+inline void require_indexable(const SparseView& sparse, int width) {
   const double rows = std::max(sparse.rows * sparse.v, sparse.cols);
-  if (std::max(rows * width, 1.0 * sparse.nonzeros * sparse.v) * batch > kMostHalves) {
+  if (std::max(rows * width, 1.0 * sparse.nonzeros * sparse.v) > kMostHalves) {
     throw Unfit("an operand would have more than " + std::to_string(kMostHalves) + " elements");
   }
 }
@@ -39,10 +41,24 @@ inline void require_supported(const Product& product) {
   if (product.width < 8 || product.width > kMostWidth || product.width % 8 != 0) {
     throw Unfit("the width must be a multiple of 8 up to " + std::to_string(kMostWidth) + ": pad it with zeros");
   }
-  if (product.batch < 1 || product.batch > kMostBatch) {
-    throw Unfit("the batch must be from 1 to " + std::to_string(kMostBatch));
+  require_indexable(product.sparse, product.width);
+}
+
+// The wgmma kernels multiply whole tiles, so their time and memory grow with the dense matrix.
+inline const char* why_wgmma_is_unfit(const SparseView& sparse, const Gpu& gpu) {
+  constexpr double kMostCells = 1 << 28;
+  if (!gpu.is_hopper) return "the wgmma kernel needs an sm_90 GPU, such as an H100: use --kernel mma";
+  if (std::max(64.0, 1.0 * sparse.rows * sparse.v) * std::max(128, sparse.cols) > kMostCells) {
+    return "the dense matrix would have more than 2^28 elements: use --kernel mma";
   }
-  require_indexable(product.sparse, product.width, product.batch);
+  return nullptr;
+}
+
+inline void require_shape_below(int shapes, const Tile& tile) {
+  if (std::max({tile.warps, tile.split, tile.prefetch, tile.blocks}) != kByRule) {
+    throw Unfit("of a tile's flags, the wgmma kernel takes only --shape");
+  }
+  if (tile.shape >= shapes) throw Unfit("the wgmma kernel's shapes are 0 to " + std::to_string(shapes - 1));
 }
 
 inline double mean_length(const SparseView& sparse) { return 1.0 * sparse.nonzeros / sparse.rows; }

@@ -11,10 +11,11 @@ namespace vector_sparse {
 Tile sddmm_tile(Kernel kernel, const Product& product, const Gpu& gpu, Tile wanted) {
   constexpr int kMostSplit = 64;
   require_supported(product);
+  if (wanted.shape != kByRule) throw Unfit("only the wgmma kernel takes a shape");
   const SparseView& sparse = product.sparse;
   Tile tile = wanted;
   if (tile.blocks != kByRule) throw Unfit("only SpMM's mma kernel takes a number of blocks");
-  const double tasks = 1.0 * sparse.rows * product.batch;
+  const double tasks = sparse.rows;
   const int step = kernel == Kernel::kCore ? kCoreStep : kernel == Kernel::kWmma ? kWmmaStep : kMmaStep;
   const int warps_an_sm = kernel == Kernel::kMma && product.width > 128 ? 16 : 32;  // As far as the registers go.
   // A warp with nothing to do ends at once, so it pays to provide for rows far above the mean.
@@ -25,7 +26,7 @@ Tile sddmm_tile(Kernel kernel, const Product& product, const Gpu& gpu, Tile want
   if (tile.warps == kByRule) tile.warps = warps_by_rule(tasks * tile.split, 1, 4, gpu);
   if (tile.prefetch == kByRule) {
     const double halves = (1.0 * sparse.rows * sparse.v + sparse.cols) * product.width;
-    tile.prefetch = prefetch_by_rule(2 * halves * product.batch + 4.0 * sparse.nonzeros, tasks * tile.split, gpu);
+    tile.prefetch = prefetch_by_rule(2 * halves + 4.0 * sparse.nonzeros, tasks * tile.split, gpu);
   }
   require_power_of_two("warps", tile.warps, 16);
   require_power_of_two("split", tile.split, kMostSplit);
@@ -33,7 +34,7 @@ Tile sddmm_tile(Kernel kernel, const Product& product, const Gpu& gpu, Tile want
 }
 
 cudaError_t sddmm(Kernel kernel, const Product& product, const Tile& tile, cudaStream_t stream) {
-  const dim3 grid(pieces(product.sparse.rows * tile.split, tile.warps), 1, product.batch);
+  const dim3 grid(pieces(product.sparse.rows * tile.split, tile.warps));
   const auto function = kernel == Kernel::kCore   ? FOR_V(sddmm_core, product.sparse.v)
                         : kernel == Kernel::kWmma ? FOR_V(sddmm_wmma, product.sparse.v)
                         : product.width == 64     ? sddmm_mma<64>

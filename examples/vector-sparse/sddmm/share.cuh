@@ -22,9 +22,9 @@ struct SddmmShare {
     if (slot < sparse.rows) span = sparse.spans[slot];
     if (tile.prefetch) prefetch_inputs(product, sparse.rows * sparse.v * width);
     first = span.begin + (warp & (tile.split - 1)) * step;
-    a = product.left + (blockIdx.z * sparse.rows + span.row) * sparse.v * width;
-    b = product.right + blockIdx.z * sparse.cols * width;
-    out = product.out + blockIdx.z * sparse.nonzeros * sparse.v;
+    a = product.left + span.row * sparse.v * width;
+    b = product.right;
+    out = product.out;
   }
 };
 

@@ -19,6 +19,12 @@ struct MmaGrid {
 
   __device__ int chunks_a_warp(unsigned chunks) const { return __umulhi(2 * (chunks + warps - 1), per_warp); }
 
+  // Rows are dealt like cards, back and forth, so that sorted rows load the blocks evenly.
+  __device__ int slot(int turn) const {
+    const int block = blockIdx.x >> slice_bits;
+    return turn * blocks + (turn % 2 == 0 ? block : blocks - 1 - block);
+  }
+
   int blocks, warps, prefetch;
   unsigned per_warp;  // 2^31 / warps, rounded up.
   // The low bits of a block's number are its slice. Blocks that meet on an SM then tend to read the same part of B.
@@ -37,11 +43,9 @@ class ChunkShare {
   int first_column;  // Of the slice.
   int first, last;   // This warp's chunks, counted through the block's rows.
 
-  // Rows are dealt like cards, back and forth, so that sorted rows load the blocks evenly.
   __device__ ChunkShare(const Product& product, const MmaGrid& grid) : lane(threadIdx.x % 32), warp(warp_in_block()) {
-    const int bits = grid.slice_bits, blocks = grid.blocks, block = blockIdx.x >> bits;
-    first_column = (blockIdx.x - (block << bits)) * kSlice;
-    const int slot = lane * blocks + (lane % 2 == 0 ? block : blocks - 1 - block);
+    const int blocks = grid.blocks, slot = grid.slot(lane);
+    first_column = (blockIdx.x & ((1 << grid.slice_bits) - 1)) * kSlice;
     const bool has_row = slot < product.sparse.rows && first_column < product.width;
     if (has_row) span_ = product.sparse.spans[slot];
     if (grid.prefetch) prefetch_inputs(product, product.sparse.nonzeros * product.sparse.v);

@@ -18,9 +18,10 @@ __global__ void __launch_bounds__(512, 1) spmm_core(Product product, Tile tile) 
 #pragma unroll 4
       for (int four = 0; four < kChunk; four += 4) {
         const int nonzero = four + quarter, row = __shfl_sync(kAllLanes, lanes_row, nonzero);
+        const bool is_inside = chunk + nonzero < span.end;
         float a[kV], b[8];
-        to_floats(a, load_or_zero<kV>(team.values + (chunk + nonzero) * kV, chunk + nonzero < span.end));
-        to_floats(b, load_bits<8>(b_rows[row]));
+        to_floats(a, load_or_zero<kV>(team.values + (chunk + nonzero) * kV, is_inside));
+        to_floats(b, load_or_zero<8>(b_rows[row], is_inside));
 #pragma unroll
         for (int index = 0; index < kV * 8; ++index) sums[index / 8][index % 8] += a[index / 8] * b[index % 8];
       }

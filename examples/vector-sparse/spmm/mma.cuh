@@ -6,16 +6,17 @@
 #pragma once
 
 #include "spmm/chunks.cuh"
+#include "spmm/mend.cuh"
 
 namespace vector_sparse {
 
 // With 96 registers a thread, which it takes to have all of a chunk's loads under way at once.
 constexpr int kMmaWarpsAnSm = 20;
 
-// The branch is slower, but before Hopper the kernel for V = 1 spills without it.
+// The branch is slower, but before Hopper the kernels for V = 1 and 8 spill without it.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
 template <int kV>
-constexpr bool kSkipsEmptyStep = kV == 1;
+constexpr bool kSkipsEmptyStep = kV == 1 || kV == 8;
 #else
 template <int kV>
 constexpr bool kSkipsEmptyStep = false;
@@ -72,12 +73,13 @@ __device__ inline void multiply(MmaSums& sums, Gathered step, const Transposer& 
   mma_16x8x16(sums[3], pair_rows(rows[0].w, rows[1].w, rows[2].w, rows[3].w), step.vectors);
 }
 
-// Transposed back, a lane has eight neighbours in a row of the output.
+// Transposed back, a lane has eight neighbours in a row of the output. Returns bit `owner` if one needs mending.
 template <int kV>
-__device__ void write_sums(const MmaSums& sums, const Product& product, const ChunkShare& share, int owner,
-                           const Transposer& transpose) {
+__device__ unsigned write_sums(const MmaSums& sums, const Product& product, const ChunkShare& share, int owner,
+                               const Transposer& transpose) {
   const int within = share.lane / 4, column = share.first_column + share.lane % 4 * 8;
-  const int row = (blockIdx.z * product.sparse.rows + share.row(owner)) * kV + within;
+  const int row = share.row(owner) * kV + within;
+  unsigned spoilt = 0;
 #pragma unroll
   for (int side = 0; side < 2; ++side) {
     const auto pair = [&](int at) { return pack_halves(sums[at][side * 2], sums[at][side * 2 + 1]); };
@@ -86,6 +88,21 @@ __device__ void write_sums(const MmaSums& sums, const Product& product, const Ch
     transpose(bits.z, bits.w);
     if (within < kV && column + side * 32 < product.width) {
       *reinterpret_cast<uint4*>(product.out + unsigned(row * product.width + column) + side * 32) = bits;
+      spoilt |= not_finite(bits);
+    }
+  }
+  return spoilt != 0 ? 1u << owner : 0;
+}
+
+// For each bit of `owners`, what this lane wrote of that row.
+__device__ inline void mend_rows(unsigned owners, const Product& product, const MmaGrid& grid,
+                                 const ChunkShare& share) {
+#pragma unroll 1
+  for (; owners != 0; owners &= owners - 1) {
+    const RowSpan span = product.sparse.spans[grid.slot(__ffs(owners) - 1)];
+#pragma unroll 1
+    for (int side = 0; side < 2; ++side) {
+      mend(product, span, share.lane / 4, share.first_column + side * 32 + share.lane % 4 * 8, 8);
     }
   }
 }
@@ -121,14 +138,13 @@ __global__ void __launch_bounds__(kMmaWarpsAnSm * 32, 1) spmm_mma(Product produc
   const SparseView& sparse = product.sparse;
   const int lane = share.lane, column = share.first_column + lane % 8 * 8;
   // A lane beyond a narrow slice reads the row's start instead, and its sums are dropped.
-  const Strided b_rows(
-      product.right + (blockIdx.z * sparse.cols * product.width + (column < product.width ? column : 0)),
-      product.width);
-  const Strided values(product.left + ((blockIdx.z * sparse.nonzeros + lane / 4) * kV + lane % 4 * 2 % kV), kV);
+  const Strided b_rows(product.right + (column < product.width ? column : 0), product.width);
+  const Strided values(product.left + (lane / 4 * kV + lane % 4 * 2 % kV), kV);
   const Transposer transpose(lane);
   auto* handed = block_shared<HandedSums<kV>>();
 
   MmaSums sums;
+  unsigned spoilt = 0;
   Chunk chunk{}, next = share.chunk(share.first);
   int lanes_row = row_for_lane(sparse, next, lane);
   bool hands_over = share.began_in_earlier_warp(next.owner), awaits_sums = false;
@@ -151,16 +167,18 @@ __global__ void __launch_bounds__(kMmaWarpsAnSm * 32, 1) spmm_mma(Product produc
     } else if (chunk.count > kChunk) {
       awaits_sums = true;
     } else {
-      write_sums<kV>(sums, product, share, chunk.owner, transpose);
+      spoilt |= write_sums<kV>(sums, product, share, chunk.owner, transpose);
     }
   }
   const int end_of_row = share.end_of_row(chunk.owner);
   __syncthreads();
-  if (!awaits_sums) return;
+  if (awaits_sums) {
 #pragma unroll 2
-  for (int other = share.warp + 1; share.first_of(other) < end_of_row; ++other) handed[other].add_to(sums, lane);
-  __syncwarp();
-  write_sums<kV>(sums, product, share, chunk.owner, transpose);
+    for (int other = share.warp + 1; share.first_of(other) < end_of_row; ++other) handed[other].add_to(sums, lane);
+    __syncwarp();
+    spoilt |= write_sums<kV>(sums, product, share, chunk.owner, transpose);
+  }
+  mend_rows(spoilt, product, grid, share);
 }
 
 }  // namespace vector_sparse

@@ -10,9 +10,7 @@ namespace vector_sparse {
 namespace {
 
 // A row's slice is the least work that a block can be given.
-double tasks_of(const Product& product) {
-  return 1.0 * product.sparse.rows * pieces(product.width, kSlice) * product.batch;
-}
+double tasks_of(const Product& product) { return 1.0 * product.sparse.rows * pieces(product.width, kSlice); }
 
 Tile team_tile(Kernel kernel, const Product& product, const Gpu& gpu, Tile tile) {
   constexpr int kMostWarps = 16;
@@ -32,7 +30,7 @@ Tile team_tile(Kernel kernel, const Product& product, const Gpu& gpu, Tile tile)
 
 // The blocks that the GPU holds at once for each slice.
 int mma_wave(const Product& product, const Gpu& gpu, int warps) {
-  return std::max(1, kMmaWarpsAnSm / warps * gpu.multiprocessors / (pieces(product.width, kSlice) * product.batch));
+  return std::max(1, kMmaWarpsAnSm / warps * gpu.multiprocessors / pieces(product.width, kSlice));
 }
 
 // Small blocks start and end soonest. They do unless rows are too few to fill the GPU and too long to take one step.
@@ -61,7 +59,7 @@ cudaError_t launch_mma(const Product& product, const Tile& tile, cudaStream_t st
   const int v = product.sparse.v;
   const int handed_bytes = pieces(v, 2) * sizeof(HandedSums<2>);
   const MmaGrid grid(product, tile);
-  const dim3 blocks(grid.blocks << grid.slice_bits, 1, product.batch);
+  const dim3 blocks(grid.blocks << grid.slice_bits);
   return launch(FOR_V(spmm_mma, v), blocks, tile.warps, tile.warps * handed_bytes, stream, product, grid);
 }
 
@@ -69,13 +67,14 @@ cudaError_t launch_mma(const Product& product, const Tile& tile, cudaStream_t st
 
 Tile spmm_tile(Kernel kernel, const Product& product, const Gpu& gpu, Tile wanted) {
   require_supported(product);
+  if (wanted.shape != kByRule) throw Unfit("only the wgmma kernel takes a shape");
   const bool is_mma = kernel == Kernel::kMma;
   Tile tile = is_mma ? mma_tile(product, gpu, wanted) : team_tile(kernel, product, gpu, wanted);
   if (tile.prefetch == kByRule) {
     const SparseView& sparse = product.sparse;
     const double halves = 1.0 * sparse.nonzeros * sparse.v + 1.0 * sparse.cols * product.width;
     const double all_warps = tasks_of(product) * (is_mma ? 1.0 * tile.warps * tile.blocks / sparse.rows : tile.split);
-    tile.prefetch = prefetch_by_rule(2 * halves * product.batch + 4.0 * sparse.nonzeros, all_warps, gpu);
+    tile.prefetch = prefetch_by_rule(2 * halves + 4.0 * sparse.nonzeros, all_warps, gpu);
   }
   return tile;
 }
@@ -84,7 +83,7 @@ cudaError_t spmm(Kernel kernel, const Product& product, const Tile& tile, cudaSt
   constexpr int kMostGridRows = 65535;
   if (kernel == Kernel::kMma) return launch_mma(product, tile, stream);
   const int v = product.sparse.v, blocks = pieces(product.sparse.rows, tile.warps / tile.split);
-  const dim3 grid(pieces(product.width, kSlice), std::min(kMostGridRows, blocks), product.batch);
+  const dim3 grid(pieces(product.width, kSlice), std::min(kMostGridRows, blocks));
   const int warp_bytes = kernel == Kernel::kWmma ? sizeof(SpmmStage) : v * kSumsPitch * sizeof(float);
   return launch(kernel == Kernel::kCore ? FOR_V(spmm_core, v) : FOR_V(spmm_wmma, v), grid, tile.warps,
                 tile.warps * warp_bytes, stream, product, tile);

@@ -29,9 +29,9 @@ struct SpmmTeam {
         v(product.sparse.v),
         width(product.width),
         columns(min(kSlice, width - int(blockIdx.x) * kSlice)),
-        values(product.left + blockIdx.z * product.sparse.nonzeros * v),
-        b(product.right + (blockIdx.z * product.sparse.cols * width + blockIdx.x * kSlice)),
-        c(product.out + (blockIdx.z * product.sparse.rows * v * width + blockIdx.x * kSlice)) {
+        values(product.left),
+        b(product.right + blockIdx.x * kSlice),
+        c(product.out + blockIdx.x * kSlice) {
     if (tile.prefetch) prefetch_inputs(product, product.sparse.nonzeros * v);
   }
 

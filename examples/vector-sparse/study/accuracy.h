@@ -22,19 +22,22 @@ using Reference = std::vector<Expected>;
 
 struct Accuracy {
   double relative_error;
-  std::string failure;  // Empty if the result passes. NaN never does.
+  std::string failure;  // Empty if the result passes. An infinity or a NaN must be just where FP64 has one.
 };
 
 // `slack` multiplies both limits.
 inline Accuracy compare(const Halves& out, const Reference& reference, double slack) {
   double squared_size = 0, squared_error = 0;
-  for (const Expected& expected : reference) squared_size += expected.value * expected.value;
+  for (const Expected& expected : reference)
+    squared_size += std::isfinite(expected.value) ? expected.value * expected.value : 0;
   const double typical = std::sqrt(squared_size / reference.size());
   char failure[120] = "";
   for (const auto& [wanted, index] : reference) {
     const double found = __half2float(out[index]), error = std::fabs(found - wanted);
+    if (found == wanted || (std::isnan(found) && std::isnan(wanted))) continue;
     squared_error += error * error;
-    if (failure[0] != '\0' || error <= slack * kMostElementError * (std::fabs(wanted) + typical)) continue;
+    const bool is_near = std::isfinite(wanted) && error <= slack * kMostElementError * (std::fabs(wanted) + typical);
+    if (failure[0] != '\0' || is_near) continue;
     std::snprintf(failure, sizeof(failure), "element %d is %g, but FP64 gives %g", index, found, wanted);
   }
   const double relative_error = squared_error == 0 ? 0 : std::sqrt(squared_error / squared_size);

@@ -15,6 +15,7 @@ struct Case {
   Pattern pattern;
   std::vector<int> widths;
   bool is_for_libraries_too = true;
+  bool has_infinities = false;
 };
 
 inline std::vector<Case> check_cases(const Options& options, Random& random) {
@@ -25,6 +26,8 @@ inline std::vector<Case> check_cases(const Options& options, Random& random) {
       {"empty and ragged rows", pattern_with_lengths({0, 1, 15, 16, 17, 0, 31, 32, 33, 147, 0}, 147, random), {75}},
       {"the study's widths", pattern_with_lengths({37, 0, 5}, 41, random), {64, 128, 256}},
       {"many short rows", random_pattern(70, 40, 0.6, random), {8}, false},
+      {"infinities", pattern_with_lengths({0, 1, 2, 17, 0, 40, 7, 3}, 40, random), {40}, false, true},
+      {"many columns", pattern_with_lengths({30, 0, 70}, 2700, random), {8}, false},
       {"a wide product", pattern_with_lengths({3, 18}, 19, random), {290}},
   };
   if (options.whole("large", 0, 1, 1) == 1) {
@@ -35,14 +38,15 @@ inline std::vector<Case> check_cases(const Options& options, Random& random) {
   return cases;
 }
 
-inline bool is_given(const Tile& tile) {
-  return std::max({tile.warps, tile.split, tile.prefetch, tile.blocks}) != kByRule;
-}
-
-// The rules' own tile, and those that take the other paths through a kernel.
+// The rules' own tile, and those that take the other paths through a kernel. For wgmma, auto tries the rules'.
 inline std::vector<Tile> check_tiles(const Contender& contender, const Options& options) {
   const Tile given = options.tile();
-  if (contender.library != nullptr || is_given(given)) return {given};
+  if (contender.library != nullptr || is_given(given) || contender.kernel == Kernel::kAuto) return {given};
+  if (contender.kernel == Kernel::kWgmma) {
+    std::vector<Tile> tiles(contender.operation == Operation::kSpmm ? kSpmmShapes : kSddmmShapes);
+    for (size_t at = 0; at < tiles.size(); ++at) tiles[at].shape = at;
+    return tiles;
+  }
   if (contender.operation == Operation::kSpmm && contender.kernel == Kernel::kMma)
     return {{}, {1, kByRule, 0, 1}, {3, kByRule, 1, 4}, {20, kByRule, 0, 2}};
   std::vector<Tile> tiles = {{}, {2, 1, 0}, {4, 2, 1}};
@@ -61,7 +65,9 @@ class Checker {
   Checker(const Options& options, int seed) : options_(options), random_(seed) {
     const std::string wanted = options.text("kernel", "all");
     for (const Contender& contender : kContenders) {
-      if (wanted == "all" || wanted == contender.name || (wanted == "own" && contender.library == nullptr)) {
+      const bool can_run = contender.kernel != Kernel::kWgmma || current_gpu().is_hopper;
+      if (wanted == contender.name ||
+          (can_run && (wanted == "all" || (wanted == "own" && contender.library == nullptr)))) {
         tallies_.push_back({&contender});
       }
     }
@@ -73,7 +79,7 @@ class Checker {
       for (const int width : tried.widths) {
         for (const int v : {1, 2, 4, 8}) {
           for (const Operation operation : {Operation::kSpmm, Operation::kSddmm}) {
-            check_shape(tried, {operation, v, width, random_.below(2) == 1});
+            check_shape(tried, {operation, v, width, random_.below(2) == 1, tried.has_infinities});
           }
         }
       }
@@ -129,7 +135,7 @@ class Checker {
   std::vector<Tally> tallies_;
 };
 
-// False if a result is wrong, a library could run nothing, or one of our kernels refused a case.
+// False if a result is wrong, a library could run nothing, or one of our kernels without limits refused a case.
 inline bool check(const Options& options) {
   const int seed = options.whole("seed", 0, INT32_MAX, std::random_device()() / 2);
   Checker checker(options, seed);
@@ -141,8 +147,11 @@ inline bool check(const Options& options) {
   for (const Tally& tally : tallies) {
     std::printf("%-6s %-7s %7d %7d %7d  %.1e\n", name_of(tally.contender->operation), tally.contender->name,
                 tally.passed, tally.failed, tally.unfit, tally.worst_error);
-    const bool may_refuse = tally.contender->library != nullptr || is_given(options.tile());
-    is_right &= tally.failed == 0 && tally.passed > 0 && (may_refuse || tally.unfit == 0);
+    const Kernel kernel = tally.contender->kernel;
+    const bool has_tile = is_given(options.tile()),
+               is_other_tile = has_tile && kernel >= Kernel::kWgmma && !options.has("shape");
+    const bool may_refuse = tally.contender->library != nullptr || has_tile || kernel == Kernel::kWgmma;
+    is_right &= tally.failed == 0 && (tally.passed > 0 || is_other_tile) && (may_refuse || tally.unfit == 0);
   }
   return is_right;
 }

@@ -24,12 +24,16 @@ constexpr Contender kContenders[] = {
     {"core", Operation::kSpmm, Kernel::kCore},
     {"wmma", Operation::kSpmm, Kernel::kWmma},
     {"mma", Operation::kSpmm, Kernel::kMma},
+    {"wgmma", Operation::kSpmm, Kernel::kWgmma},
+    {"auto", Operation::kSpmm, Kernel::kAuto},
     {"cublas", Operation::kSpmm, {}, cublas_methods},
     {"csr", Operation::kSpmm, {}, cusparse_csr_spmm},
     {"ell", Operation::kSpmm, {}, cusparse_blocked_ell_spmm, true},
     {"core", Operation::kSddmm, Kernel::kCore},
     {"wmma", Operation::kSddmm, Kernel::kWmma},
     {"mma", Operation::kSddmm, Kernel::kMma},
+    {"wgmma", Operation::kSddmm, Kernel::kWgmma},
+    {"auto", Operation::kSddmm, Kernel::kAuto},
     {"cublas", Operation::kSddmm, {}, cublas_methods},
     {"csr", Operation::kSddmm, {}, cusparse_csr_sddmm},
     {"bsr", Operation::kSddmm, {}, cusparse_bsr_sddmm, true},
@@ -51,8 +55,28 @@ inline Pattern pattern_for(const Contender& contender, const Pattern& pattern, i
   return blocked_twin(pattern, v);
 }
 
+inline bool is_given(const Tile& tile) {
+  return std::max({tile.warps, tile.split, tile.prefetch, tile.blocks, tile.shape}) != kByRule;
+}
+
+inline Method wgmma_method(const Operands& operands, const Gpu& gpu, const Tile& wanted) {
+  const Product product = operands.product();
+  const Prepared prepared = operands.is_spmm()
+                                ? prepare_wgmma_spmm(operands.pattern, operands.left.data(), product, gpu, wanted)
+                                : prepare_wgmma_sddmm(operands.pattern, product, gpu, wanted);
+  return into_own_output(prepared.setting, operands, [launch = prepared.launch] {
+    CHECK_CUDA(launch(nullptr));
+    return true;
+  });
+}
+
 inline Method own_method(Kernel kernel, const Operands& operands, const Gpu& gpu, const Tile& wanted) {
   const Product product = operands.product();
+  if (kernel == Kernel::kAuto) {
+    if (is_given(wanted)) throw Unfit("the auto kernel takes no tile: name mma or wgmma");
+    kernel = (operands.is_spmm() ? wgmma_spmm_pays : wgmma_sddmm_pays)(product, gpu) ? Kernel::kWgmma : Kernel::kMma;
+  }
+  if (kernel == Kernel::kWgmma) return wgmma_method(operands, gpu, wanted);
   const Tile tile = (operands.is_spmm() ? spmm_tile : sddmm_tile)(kernel, product, gpu, wanted);
   const std::string sharing =
       tile.blocks != kByRule ? "/blocks:" + std::to_string(tile.blocks) : "/split:" + std::to_string(tile.split);

@@ -8,14 +8,15 @@ namespace vector_sparse {
 namespace {
 
 constexpr char kUsage[] = R"(Usage: vector-sparse COMMAND ...
-  spmm  --matrix FILE [--n 256] [--kernel core|wmma|mma|cublas|csr|ell]
-  sddmm --matrix FILE [--k 256] [--kernel core|wmma|mma|cublas|csr|bsr]
+  spmm  --matrix FILE [--n 256] [--kernel core|wmma|mma|wgmma|auto|cublas|csr|ell]
+  sddmm --matrix FILE [--k 256] [--kernel core|wmma|mma|wgmma|auto|cublas|csr|bsr]
+      --width N         another name for --n or --k
       --v 8             the vector's length: 1, 2, 4 or 8
       --calls 10        each in an NVTX range named 'call'
       --sort 1          longest rows first
       --check 4         rows of the pattern to compare with FP64
       --setting NAME    a library's setting, in place of the fastest
-      --warps N, --split N, --blocks N, --prefetch 0|1     a tile, in place of the rules' choice
+      --warps N, --split N, --blocks N, --prefetch 0|1, --shape N     a tile, in place of the rules' choice
       --points FILE     many points, from `warpsight sweep`: its columns replace these flags
   check [--kernel all|own|NAME] [--matrix FILE] [--large 1] [--seed N] [a tile]     compares all rows with FP64
   show FILE             reads a matrix, and prints its pattern as .smtx
@@ -41,13 +42,15 @@ void write_patterns(const std::string& folder) {
 
 int run(const std::string& command, const std::vector<std::string>& words) {
   if (command == "spmm" || command == "sddmm") {
-    const Options options(words, {"matrix", command == "spmm" ? "n" : "k", "kernel", "v", "calls", "sort", "check",
-                                  "setting", "warps", "split", "prefetch", "blocks", "points"});
+    const Options options(words, {"matrix", command == "spmm" ? "n" : "k", "width", "kernel", "v", "calls", "sort",
+                                  "check", "setting", "warps", "split", "prefetch", "blocks", "shape", "points"});
     PointRunner runner(command == "spmm" ? Operation::kSpmm : Operation::kSddmm);
     if (!options.has("points")) return runner.run(options) ? 0 : 1;
     runner.run_all(options.with_each_line(options.text("points", "")));
   } else if (command == "check") {
-    return check(Options(words, {"kernel", "matrix", "large", "seed", "warps", "split", "prefetch", "blocks"})) ? 0 : 1;
+    return check(Options(words, {"kernel", "matrix", "large", "seed", "warps", "split", "prefetch", "blocks", "shape"}))
+               ? 0
+               : 1;
   } else if (command == "show" && words.size() == 1) {
     std::fputs(smtx_text(read_pattern(words[0])).c_str(), stdout);
   } else if (command == "patterns" && words.size() == 1) {

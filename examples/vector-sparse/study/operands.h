@@ -32,6 +32,15 @@ inline Halves random_halves(size_t rows, int width, int pitch, Random& random) {
   return halves;
 }
 
+// The first row gets one, since that is where a kernel looks when it has no nonzero.
+inline Halves with_infinities(Halves halves, int width, int pitch, int count, Random& random) {
+  for (int at = 0; at < count && !halves.empty(); ++at) {
+    const size_t row = at == 0 ? 0 : random.below(halves.size() / pitch);
+    halves[row * pitch + random.below(width)] = __float2half_rn(at % 2 == 0 ? INFINITY : -INFINITY);
+  }
+  return halves;
+}
+
 // Fills an output with 61280, which no result comes near. Not with NaN, since a library may multiply it by beta = 0.
 inline void poison(__half* output, size_t count) { CHECK_CUDA(cudaMemset(output, 0x7b, count * sizeof(__half))); }
 
@@ -40,9 +49,11 @@ struct Shape {
   int v;
   int width;  // N or K. In memory it is padded to a multiple of 8.
   bool longest_first;
+  bool has_infinities = false;
 
   bool operator==(const Shape& other) const {
-    return operation == other.operation && v == other.v && width == other.width && longest_first == other.longest_first;
+    return operation == other.operation && v == other.v && width == other.width &&
+           longest_first == other.longest_first && has_infinities == other.has_infinities;
   }
 };
 
@@ -52,9 +63,9 @@ class Operands {
       : pattern(fitting(std::move(own_pattern), shape)),
         shape(shape),
         pitch(padded(shape.width)),
-        left(is_spmm() ? random_halves(pattern.nonzeros(), shape.v, shape.v, random)
-                       : random_halves(rows(), shape.width, pitch, random)),
-        right(random_halves(pattern.cols, shape.width, pitch, random)),
+        left(is_spmm() ? input(pattern.nonzeros(), shape.v, shape.v, 2, random)
+                       : input(rows(), shape.width, pitch, 2, random)),
+        right(input(pattern.cols, shape.width, pitch, 12, random)),
         out_size(is_spmm() ? size_t(rows()) * pitch : size_t(pattern.nonzeros()) * shape.v),
         spans_(row_spans(pattern, shape.longest_first)),
         columns_(pattern.columns),
@@ -68,7 +79,7 @@ class Operands {
 
   Product product() const {
     const SparseView sparse{spans_.get(), columns_.get(), pattern.rows, pattern.cols, pattern.nonzeros(), shape.v};
-    return {sparse, left_.get(), right_.get(), out_.get(), pitch, 1};
+    return {sparse, left_.get(), right_.get(), out_.get(), pitch};
   }
 
   const Pattern pattern;
@@ -78,9 +89,13 @@ class Operands {
   const size_t out_size;
 
  private:
+  Halves input(size_t count, int width, int apart, int infinities, Random& random) const {
+    Halves finite = random_halves(count, width, apart, random);
+    return with_infinities(std::move(finite), width, apart, shape.has_infinities ? infinities : 0, random);
+  }
+
   static Pattern fitting(Pattern pattern, const Shape& shape) {
-    require_indexable({nullptr, nullptr, pattern.rows, pattern.cols, pattern.nonzeros(), shape.v}, padded(shape.width),
-                      1);
+    require_indexable({nullptr, nullptr, pattern.rows, pattern.cols, pattern.nonzeros(), shape.v}, padded(shape.width));
     return pattern;
   }
 

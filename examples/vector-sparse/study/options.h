@@ -37,7 +37,7 @@ class Options {
 
   Tile tile() const {
     return {whole("warps", 1, 32, kByRule), whole("split", 1, 64, kByRule), whole("prefetch", 0, 1, kByRule),
-            whole("blocks", 1, kMostRows, kByRule)};
+            whole("blocks", 1, kMostRows, kByRule), whole("shape", 0, 99, kByRule)};
   }
 
   // These options under each line of a tab-separated file, whose first line has the names.

@@ -73,7 +73,8 @@ class PointRunner {
     if (!point.has("matrix")) throw Fault("name a .smtx or Matrix Market file with --matrix");
     const std::string path = point.text("matrix", "");
     const Shape shape{operation_, point.whole("v", 1, 8, 8),
-                      point.whole(operation_ == Operation::kSpmm ? "n" : "k", 1, kMostWidth, 256),
+                      point.whole(operation_ == Operation::kSpmm ? "n" : "k", 1, kMostWidth,
+                                  point.whole("width", 1, kMostWidth, 256)),
                       point.whole("sort", 0, 1, 1) == 1};
     require_power_of_two("V", shape.v, 8);
     const bool is_new_pattern = path_ != path;

@@ -1,19 +1,20 @@
-"""Holds the mma kernels' results against the study's targets. Exits with 1 unless all are met."""
+"""Holds the sweeps' results against the study's targets. Exits with 1 unless all are met."""
 
 import argparse
 import csv
+import itertools
 import statistics
 import sys
 from pathlib import Path
 
 OVER_CUSPARSE = 1.71
-# The sparsity from which V = 4 and 8 must beat cuBLAS, and the one from which the paper's kernels do on a V100.
-CROSSOVERS = {"spmm": (0.9, 0.7), "sddmm": (0.95, 0.9)}
+# The sparsity from which V = 4 and 8 must beat cuBLAS, as the paper's kernels do on a V100.
+CROSSOVERS = {"spmm": 0.7, "sddmm": 0.9}
 
 Row = dict[str, str]
 
 
-def judge(what: str, rows: list[Row], column: str, least: float, is_target: bool = True) -> bool:
+def judge(what: str, rows: list[Row], column: str, least: float) -> bool:
     """A point without a figure makes the verdict unknown, so that leaving out a loss cannot help."""
     values = [float(row[column]) for row in rows if row.get(column)]
     mean = statistics.geometric_mean(values) if values else None
@@ -21,39 +22,43 @@ def judge(what: str, rows: list[Row], column: str, least: float, is_target: bool
     is_met = is_known and mean is not None and mean >= least
     verdict = "met" if is_met else "missed" if is_known else "unknown"
     shown = "-" if mean is None else f"{mean:.2f}"
-    kind = "target" if is_target else "paper"
-    print(f"{what:<40} {shown:>6}  {len(values):>4} of {len(rows):<4} {kind:<6} {least:.2f} {verdict}")
-    return is_met or not is_target
+    print(f"{what:<40} {shown:>6}  {len(values):>4} of {len(rows):<4} target {least:.2f} {verdict}")
+    return is_met
 
 
-def judge_operation(operation: str, path: Path) -> list[bool]:
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        rows = [row for row in csv.DictReader(file) if row["kernel"] == "mma"]
-    by_v = {v: [row for row in rows if int(row["v"]) == v] for v in (2, 4, 8)}
-    verdicts = [judge(f"{operation} V={v} over cuSPARSE", by_v[v], "speedup_cusparse", OVER_CUSPARSE) for v in by_v]
-    target, paper = CROSSOVERS[operation]
-    sparsities = sorted({target} | {float(row["matrix.sparsity"]) for row in rows})
-    for v in (4, 8):
-        for sparsity in (sparsity for sparsity in sparsities if sparsity >= paper):
-            chosen = [row for row in by_v[v] if float(row["matrix.sparsity"]) == sparsity]
-            verdicts.append(
-                judge(f"{operation} V={v} over cuBLAS at {sparsity}", chosen, "speedup", 1, sparsity >= target)
-            )
+def over_cusparse(operation: str, rows: list[Row]) -> list[bool]:
+    by_v = {v: [row for row in rows if (row["kernel"], row["v"]) == ("mma", v)] for v in "248"}
+    return [judge(f"{operation} V={v} over cuSPARSE", by_v[v], "speedup_cusparse", OVER_CUSPARSE) for v in by_v]
+
+
+def over_cublas(operation: str, rows: list[Row]) -> list[bool]:
+    rows = [row for row in rows if (row["kernel"], row["operation"]) == ("auto", operation)]
+    least = CROSSOVERS[operation]
+    sparsities = sorted(each for each in {least} | {float(row["matrix.sparsity"]) for row in rows} if each >= least)
+    verdicts = []
+    for v, sparsity in itertools.product("48", sparsities):
+        chosen = [row for row in rows if (row["v"], float(row["matrix.sparsity"])) == (v, sparsity)]
+        verdicts.append(judge(f"{operation} V={v} over cuBLAS at {sparsity}", chosen, "speedup", 1))
     return verdicts
+
+
+def read_sweep(folder: Path, name: str) -> list[Row]:
+    path = folder / name / "results.csv"
+    if not path.exists():
+        print(f"{path} is missing: run `make {name}-figure`", file=sys.stderr)
+        return []
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="the folder that holds the sweeps spmm/ and sddmm/")
+    parser.add_argument("results", type=Path, help="the folder that holds the sweeps spmm/, sddmm/ and crossover/")
     folder = parser.parse_args().results
+    crossover = read_sweep(folder, "crossover")
     verdicts = []
     for operation in CROSSOVERS:
-        path = folder / operation / "results.csv"
-        if path.exists():
-            verdicts += judge_operation(operation, path)
-        else:
-            print(f"{path} is missing: run `make {operation}-figure`", file=sys.stderr)
-            verdicts.append(False)
+        verdicts += over_cusparse(operation, read_sweep(folder, operation)) + over_cublas(operation, crossover)
     return 0 if all(verdicts) else 1
 
 

@@ -1,20 +1,17 @@
-// The tuned kernels with C names, for ctypes. Each returns null, or a message that lasts until the thread's next call.
+// The fused attention with C names, for ctypes. A failure gives a message that lasts until the thread's next call.
+#include "attention/attention.h"
 #include "gpu/rules.h"
-#include "sddmm/sddmm.h"
-#include "softmax/softmax.h"
-#include "spmm/spmm.h"
 
 namespace vector_sparse {
 namespace {
 
-template <typename Launch>
-const char* message_of(const Product& product, Launch launch) {
+template <typename Call>
+const char* message_of(Call call) {
   thread_local std::string message;
   try {
-    require_supported(product);
-    const cudaError_t status = launch(current_gpu());
+    const cudaError_t status = call();
     return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
-  } catch (const Fault& fault) {
+  } catch (const std::exception& fault) {
     message = fault.what();
     return message.c_str();
   }
@@ -22,22 +19,26 @@ const char* message_of(const Product& product, Launch launch) {
 
 }  // namespace
 
-extern "C" const char* vector_sparse_spmm(const Product* product, cudaStream_t stream) {
-  return message_of(*product, [&](const Gpu& gpu) {
-    return spmm(Kernel::kMma, *product, spmm_tile(Kernel::kMma, *product, gpu, {}), stream);
+// `is_seen` has rows x cols bytes on the host.
+extern "C" const char* vector_sparse_make_mask(Mask** mask, const bool* is_seen, int rows, int cols, int v) {
+  return message_of([&] {
+    Pattern pattern{rows, cols};
+    for (int row = 0; row < rows; ++row) {
+      for (int column = 0; column < cols; ++column) {
+        if (*is_seen++) pattern.columns.push_back(column);
+      }
+      if (pattern.columns.size() > kMostNonzeros) throw Unfit("the mask has more than 2^27 nonzeros");
+      pattern.offsets.push_back(pattern.columns.size());
+    }
+    *mask = new Mask(pattern, v, current_gpu());
+    return cudaSuccess;
   });
 }
 
-extern "C" const char* vector_sparse_sddmm(const Product* product, cudaStream_t stream) {
-  return message_of(*product, [&](const Gpu& gpu) {
-    return sddmm(Kernel::kMma, *product, sddmm_tile(Kernel::kMma, *product, gpu, {}), stream);
-  });
-}
+extern "C" void vector_sparse_free_mask(const Mask* mask) { delete mask; }
 
-// Works on the output of that SDDMM.
-extern "C" const char* vector_sparse_softmax(const Product* product, cudaStream_t stream, float scale) {
-  return message_of(*product,
-                    [&](const Gpu&) { return softmax(product->sparse, product->out, product->batch, scale, stream); });
+extern "C" const char* vector_sparse_attend(const Mask* mask, const AttentionOperands* operands, cudaStream_t stream) {
+  return message_of([&] { return mask->attend(*operands, stream); });
 }
 
 }  // namespace vector_sparse

@@ -11,7 +11,7 @@ from sparse_attention import SparseAttention
 
 from model import HEADS, WIDTH, Attention, Encoder, masked_attention, plain_attention
 
-# Scores, weights and output are each rounded to FP16.
+# Weights and output are each rounded to FP16.
 MOST_ERROR = 2e-3
 WARM_UP_STEPS = 3
 

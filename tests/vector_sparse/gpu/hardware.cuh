@@ -17,6 +17,7 @@
 
 namespace vector_sparse {
 
+using std::isfinite;
 using std::max;
 using std::min;
 
@@ -25,7 +26,8 @@ inline void __syncwarp() { emulation::wait(emulation::Wait::kWarp); }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return std::uint64_t{a} * b >> 32; }
-inline float __expf(float power) { return std::exp(power); }
+inline float __fdividef(float a, float b) { return a / b; }
+inline float power_of_two(float exponent) { return std::exp2(exponent); }
 
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
   const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
@@ -67,9 +69,11 @@ inline unsigned __ballot_sync(unsigned mask, bool vote) {
   return __reduce_add_sync(mask, unsigned{vote} << emulation::lane());
 }
 
+inline bool __any_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
+
 template <typename T>
 T* block_shared() {
-  return static_cast<T*>(emulation::shared_memory());
+  return reinterpret_cast<T*>(emulation::shared_memory());
 }
 
 template <typename T>
@@ -83,11 +87,30 @@ inline void prefetch_l2(const void* global) {
   [[maybe_unused]] const char byte = *static_cast<const volatile char*>(global);
 }
 
-inline void copy_async(__half* shared, const __half* global, bool is_wanted) {
+inline void copy_async(void* shared, const void* global, bool is_wanted) {
   emulation::start_copy(shared, is_wanted ? global : nullptr);
 }
 
 inline void wait_for_copies() { emulation::finish_copies(); }
+
+inline uint4 load_matrices(const uint4* shared_row) {
+  const uint4* rows = of_all_lanes(*shared_row);
+  const auto pair = [&](int matrix) {
+    return reinterpret_cast<const unsigned*>(rows + matrix * 8 + emulation::lane() / 4)[emulation::lane() % 4];
+  };
+  return {pair(0), pair(1), pair(2), pair(3)};
+}
+
+inline unsigned transposed(unsigned pair) {
+  const auto* matrix = reinterpret_cast<const unsigned short(*)[8]>(of_all_lanes(pair));
+  const int row = emulation::lane() / 4, column = emulation::lane() % 4 * 2;
+  return matrix[column][row] | unsigned{matrix[column + 1][row]} << 16;
+}
+
+inline uint4 load_transposed_matrices(const uint4* shared_row) {
+  const uint4 plain = load_matrices(shared_row);
+  return {transposed(plain.x), transposed(plain.y), transposed(plain.z), transposed(plain.w)};
+}
 
 inline void mma_16x8x16(float (&sums)[4], uint4 a_registers, uint2 b_registers) {
   struct Matrices {
