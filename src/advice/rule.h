@@ -1,4 +1,5 @@
-// What every finding is declared as. Each is one file under run/, timeline/, work/ or kernel/, with a line in rule.cpp.
+// What every finding is declared as. Each is one file under run/, timeline/, work/, code/ or kernel/, and a line in
+// rule.cpp.
 #pragma once
 
 #include <array>
@@ -25,6 +26,8 @@ enum class Need : std::uint8_t {
   kMigrations,
   kClockSamples,
   kRanks,
+  kCodeCounts,    // and no counters, which tell more
+  kTritonBuilds,  // likewise
 };
 
 // Judges the run as a whole, and works out its own gain.
@@ -50,7 +53,7 @@ struct KernelTest {
   Finding (*word)(const KernelProfile&);
   bool is_about_code = false;  // and not about the launch: it has a line, and -G distorts it
   // Triton's authors choose tiles and warps, and have no threads, banks or nvcc flags.
-  std::string_view triton_fix = {};
+  std::string (*triton_fix)(const KernelProfile&) = nullptr;
   // Rules with the same symptom and a nearer fix.
   std::array<std::string_view, 2> unless = {};
   // A bound is seldom reached, so a smaller one is not worth an edit.

@@ -1,22 +1,37 @@
 #include "collector/activity_switch.h"
 
+#include <optional>
 #include <utility>
 
 namespace warpsight {
 
-ActivitySwitch::ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, bool all_api_calls, bool is_late)
+ActivitySwitch::ActivitySwitch(const Cupti& cupti, const ApiFunctions& functions, CallGates& gates, bool all_api_calls,
+                               bool is_late)
     : cupti_(cupti),
       functions_(functions),
+      gates_(gates),
       one_by_one_(!all_api_calls && cupti.enable_runtime_api != nullptr && cupti.enable_driver_api != nullptr),
       is_late_(is_late) {}
 
 void ActivitySwitch::set(bool on) {
-  const std::lock_guard lock(mutex_);
-  if (retired_ || on == on_) return;
-  on_ = on;
-  apply(on);
-  has_traced_ |= on;
-  if (!on && std::exchange(has_traced_context_, false)) refresh_contexts();
+  is_wanted_ = on;
+  settle();
+}
+
+void ActivitySwitch::settle() {
+  const auto is_due = [this] { return on_ != (is_wanted_ && !retired_); };
+  while (is_due()) {
+    const bool on = !on_;
+    const CallGates::Shut contexts(gates_, CallGates::kContexts);
+    std::optional<CallGates::Shut> graphs;
+    if (!contexts || (!on && !graphs.emplace(gates_, CallGates::kGraphs))) return;
+    const std::lock_guard lock(mutex_);
+    if (on == on_ || !is_due()) continue;
+    on_ = on;
+    apply(on);
+    has_traced_ |= on;
+    if (!on && std::exchange(has_traced_context_, false) && !retired_) refresh_contexts();
+  }
 }
 
 void ActivitySwitch::meet_context() {
@@ -38,10 +53,8 @@ void ActivitySwitch::pause_kernels(bool paused) {
 }
 
 void ActivitySwitch::retire() {
-  const std::lock_guard lock(mutex_);
-  has_traced_context_ = false;
-  set(false);
   retired_ = true;
+  settle();
 }
 
 void ActivitySwitch::apply(bool on) {

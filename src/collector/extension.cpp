@@ -1,11 +1,13 @@
 #include "collector/extension.h"
 
+#include "collector/compilers/compiler_hooks.h"
 #include "collector/counters/cold_launches.h"
 #include "collector/counters/counting.h"
 #include "collector/counters/gpu_metrics.h"
 #include "collector/detail/detail_switch.h"
 #include "collector/failed_requests.h"
 #include "collector/fault_hint.h"
+#include "collector/own_kernels.h"
 #include "collector/session.h"
 #include "collector/stacks/call_stacks.h"
 #include "collector/torch/torch_watch.h"
@@ -26,12 +28,14 @@ Extensions make_extensions(Session& session) {
       make_event_waits,
       make_standing_order,
       make_garbage_collections,
+      make_compiler_hooks,
       make_failed_requests,
       make_counting,
       make_cold_launches,
       make_fault_hint,
       make_gpu_metrics,
       make_unseen_graphs,
+      make_own_kernels,
       // clang-format on
   };
   Extensions extensions;

@@ -76,6 +76,10 @@ void Output::note_problem(const std::string& message, NoteKind kind) {
   write([&](Writer& writer) { writer.note(kind, problem_ = message); });
 }
 
+void Output::keep_note(NoteKind kind, std::string_view message) {
+  if (!kept_notes_.contains(message)) writer_.note(kind, kept_notes_.emplace(message, kind).first->first);
+}
+
 std::string Output::problem() {
   const std::lock_guard lock(mutex_);
   return problem_;
@@ -125,6 +129,7 @@ void Output::begin_file(bool as_new_part) {
   writer_.restart(as_new_part);
   writer_.add(read_clocks());
   if (!problem_.empty()) writer_.note(NoteKind::kLoss, problem_);
+  for (const auto& [message, kind] : kept_notes_) writer_.note(kind, message);
 }
 
 void Output::finish(bool mark_end) {

@@ -31,13 +31,17 @@ Tracer::Tracer(Session& session, const std::string& cupti_path)
     : session_(session),
       cupti_(cupti_path),
       functions_(cupti_),
-      translator_(cupti_, functions_, session.settings().all_api_calls, extensions_),
-      activities_(cupti_, functions_, session.settings().all_api_calls, session.is_in_place()),
+      gates_(functions_),
+      last_replays_(cupti_),
+      translator_(cupti_, functions_, session.settings(), extensions_, last_replays_),
+      activities_(cupti_, functions_, gates_, session.settings().all_api_calls, session.is_in_place()),
       held_(cupti_, buffers_, translator_, session.output()) {}
 
 void Tracer::attach() {
   cupti_.check(cupti_.subscribe(&subscriber_, on_callback, this), "cuptiSubscribe");
   attached = this;
+  // Until cuInit has finished.
+  if (!session_.is_in_place()) gates_.enter(CallGates::kContexts);
   try {
     cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     set_buffers_zeroed(true);
@@ -66,6 +70,22 @@ void Tracer::meet_context() {
   if (driver_.device_count() != 1) activities_.add_peer_copies();
 }
 
+void Tracer::follow_window(bool is_open, bool keeps_records) {
+  const bool hides = !is_open && keeps_records;
+  if (!hides) activities_.set(is_open);
+  // Records that go off for good leave the calls hidden, since that takes a moment.
+  if (hides == hides_calls_ || (!is_open && !hides)) return;
+  hides_calls_ = hides;
+  HiddenCalls& calls = translator_.hidden_calls();
+  hides ? calls.hide_from(next_correlation()) : calls.show_after(next_correlation());
+}
+
+// CUPTI tells it only to a callback, so this makes a call of its own, which on_driver_call() hears.
+Int Tracer::next_correlation() {
+  if (CUcontext context = nullptr; has_context_ && get_context_ != nullptr) get_context_(&context);
+  return value_or(translator_.correlations().newest(), 0);
+}
+
 void Tracer::enable_callbacks() {
   for (const auto id : {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
                         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
@@ -76,7 +96,14 @@ void Tracer::enable_callbacks() {
     cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
   cupti_.enable_callback(1, subscriber_, kStateDomain, kFatalError);
+  if (session_.window().can_reopen()) {
+    driver_.library().bind("cuCtxGetCurrent", get_context_);
+    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent);
+  }
   blocking_launches_.listen(cupti_, subscriber_, functions_);
+  for (CUpti_CallbackId id = 0; id < functions_.driver.size(); ++id) {
+    if (gates_.gate_of(id)) cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
 }
 
 void Tracer::set_buffers_zeroed(bool zeroed) {
@@ -134,7 +161,11 @@ void Tracer::report_losses() {
 
 void Tracer::on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   Tracer& self = *static_cast<Tracer*>(tracer);
-  if (!self.session_.is_current() || self.stopped_) return;
+  if (!self.session_.is_current()) return;
+  // Also once stopped, since stopping needs the gates.
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+    guarded([&] { self.on_driver_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
+  if (self.stopped_) return;
   guarded([&] {
     if (self.has_extensions_) {
       for (const auto& extension : self.extensions_) extension->on_callback(domain, id, data);
@@ -157,6 +188,8 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   switch (id) {
     case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED:
       if (!session_.is_in_place()) migration_result_ = activities_.add_migrations();
+      gates_.leave(CallGates::kContexts);
+      activities_.settle();
       break;
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
       cost_.add_context(data.context);
@@ -174,6 +207,24 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
       break;
     default: break;
   }
+}
+
+void Tracer::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent) translator_.correlations().widen(call.correlationId);
+  const std::optional<CallGates::Gate> gate = gates_.gate_of(id);
+  if (!gate) return;
+  const bool replays = functions_.driver[id].name == "cuGraphLaunch";
+  CUgraphExec executable = replays ? static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph : nullptr;
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    gates_.enter(*gate);
+    if (replays && !activities_.is_on()) last_replays_.begin_untraced(executable);
+    return;
+  }
+  const bool was_traced = activities_.is_on();
+  gates_.leave(*gate);
+  if (replays && was_traced) last_replays_.end_traced(executable, translator_.correlations().widen(call.correlationId));
+  // A program that is always in such a call would never let a tick do it.
+  activities_.settle();
 }
 
 void Tracer::on_profiler_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
@@ -213,6 +264,7 @@ void Tracer::describe_devices() {
 }
 
 void Tracer::collect() {
+  activities_.settle();
   if (stopped_) return;
   describe_devices();
   if (has_extensions_) {
@@ -322,6 +374,7 @@ void Tracer::stop(bool measures_cost) {
 
 void Tracer::release() {
   if (released_.exchange(true)) return;
+  activities_.settle();
   activities_.remove_migrations();
   set_buffers_zeroed(false);
   cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);

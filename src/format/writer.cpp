@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/units.h"
+#include "format/compiler_rows.h"
 #include "format/masking.h"
 #include "format/provisional.h"
 
@@ -55,6 +56,11 @@ std::pair<Int, bool> Writer::IdCache::find_or_add(std::string_view key, Int& nex
 Writer::Writer(Sink sink, size_t sort_rows) : sink_(std::move(sink)), sort_rows_(sort_rows), part_(random_part_id()) {}
 
 StringId Writer::intern(std::string_view value) { return intern_in(strings_, value); }
+
+StringId Writer::find(std::string_view value) const {
+  const auto found = strings_.ids.find(value);
+  return found == strings_.ids.end() ? kUnknown : found->second;
+}
 
 StringId Writer::intern_briefly(std::string_view value) {
   return intern_in(allows_restarts_ ? brief_strings_ : strings_, value);
@@ -238,7 +244,7 @@ void Writer::seal_rows(const Buffer& buffer, std::span<const std::uint32_t> rows
   const bool names_threads =
       (&table == &Thread::table() || &table == &Stream::table()) && ++thread_chunks_ <= kMostThreadChunks;
   seal_chunk(header, table.kind == TableKind::kDictionary || &table == &Property::table() ||
-                         &table == &Device::table() || names_threads);
+                         &table == &Device::table() || names_threads || is_of_compilers(table));
 }
 
 void Writer::seal_chunk(ChunkHeader header, bool is_definition) {

@@ -1,4 +1,5 @@
 // launch-bound: the host issues short kernels more slowly than the GPU runs them.
+#include "advice/timeline/host_turns.h"
 #include "advice/timeline/sites.h"
 
 namespace warpsight {
@@ -12,6 +13,8 @@ constexpr Int kRealWaitNs = 10 * kMicrosecond;
 constexpr Int kNotableBlockedPart = 4;
 // Between two nodes of a graph, on the GPU.
 constexpr Int kGraphNodeGapNs = 300;
+// A step may read a handful of values, each with a copy and a sync, which no loop made.
+constexpr Int kFewestWaitsInLoop = 16;
 // Enough for the timeline to show a row of launches.
 constexpr Index kLaunchesShown = 20;
 
@@ -33,6 +36,10 @@ class Waits {
   Int launching_ns_ = 0, blocked_ns_ = 0;
 };
 
+bool is_starved(const Slice& slice, const HostCall& call) {
+  return call.kind == ApiClass::kLaunch && call.work != kNoIndex && slice.work[call.work].starved;
+}
+
 class LaunchBound : public Detector {
  public:
   explicit LaunchBound(const WorkCosts& costs) : costs_(costs) {}
@@ -46,6 +53,7 @@ class LaunchBound : public Detector {
     // Once the model is a graph, the launches around it are what is left to capture.
     const bool decodes =
         graphs == 0 && costs_.has(trait::kAttends) && costs_.has(trait::kChooses) && !costs_.has(trait::kLearns);
+    follow_loops(slice);
     Waits waits;
     for (Index first = 0, index = 1; index <= calls; ++index) {
       const HostCall& last = slice.calls[index - 1];
@@ -60,7 +68,7 @@ class LaunchBound : public Detector {
   }
 
   Finding word(const Setting& setting) const override {
-    Finding finding{.title = "The host launches short kernels more slowly than the GPU runs them"};
+    Finding finding{.title = "The host launches short kernels more slowly than the GPU runs them", .needs_graph = true};
     const Int count = sites_.count();
     finding.evidence = text(
         "The GPU was waiting for the launch of {}. On average such a kernel runs for {}, and the host takes {} to "
@@ -104,6 +112,12 @@ class LaunchBound : public Detector {
              "generate(..., cache_implementation=\"static\") in Hugging Face, or else torch.compile(model, "
              "mode=\"reduce-overhead\") over a cache of fixed size. A larger batch gives each launch more work.";
     }
+    if (setting.is_pytorch() && 2 * in_loops_ > sites_.count() && !setting.program.has_unfused_optimizer) {
+      return text(
+          "Most of these launches repeat a few small kernels. {} If each round needs the one before, use torch.compile "
+          "or a CUDA graph.",
+          kBatchTheLoop);
+    }
     if (setting.is_pytorch()) {
       return text(
           "Replay the step as a CUDA graph: {}, or torch.cuda.graph for fixed shapes.{} A larger batch gives each "
@@ -131,22 +145,34 @@ class LaunchBound : public Detector {
     return {first, end};
   }
 
+  // No graph can hold a loop that reads a value in each round, however short the waits. That is host-sync's.
+  void follow_loops(const Slice& slice) {
+    is_between_reads_.assign(slice.calls.size(), false);
+    for (const CallSpan loop : inner_loops(slice, costs_)) {
+      const auto first = slice.calls.begin() + loop.first, end = slice.calls.begin() + loop.last + 1;
+      if (std::count_if(first, end, [](const HostCall& call) { return call.blocks(); }) >= kFewestWaitsInLoop) {
+        std::fill(is_between_reads_.begin() + loop.first, is_between_reads_.begin() + loop.last + 1, true);
+      } else {
+        in_loops_ += std::count_if(first, end, [&](const HostCall& call) { return is_starved(slice, call); });
+      }
+    }
+  }
+
   void study_burst(const Slice& slice, Index first, Index end, Plan& plan) {
-    const auto is_starved = [&](const HostCall& call) {
-      return call.kind == ApiClass::kLaunch && call.work != kNoIndex && slice.work[call.work].starved;
-    };
-    if (std::count_if(slice.calls.begin() + first, slice.calls.begin() + end, is_starved) < kFewestStarved) return;
+    const auto starves = [&](const HostCall& call) { return is_starved(slice, call); };
+    if (std::count_if(slice.calls.begin() + first, slice.calls.begin() + end, starves) < kFewestStarved) return;
 
     // The first call stands for the graph's launch.
     for (Index index = first + 1; index < end; ++index) {
       const HostCall& call = slice.calls[index];
+      if (is_between_reads_[index]) continue;
       Plan::Call& planned = plan.call(index);
       const Int gap_ns = std::exchange(planned.gap_ns, 0);
       if (call.work == kNoIndex || call.blocks() || call.kind == ApiClass::kGraphLaunch) continue;
       const GpuWork& work = slice.work[call.work];
       const Int in_call_ns = std::exchange(planned.cost_ns, 0);
       if (work.starved) plan.work(call.work).most_lag_ns = kGraphNodeGapNs;
-      if (!is_starved(call)) continue;
+      if (!starves(call)) continue;
 
       call_ns_ += in_call_ns;
       accumulate(kernel_ns_, work.duration_ns());
@@ -156,8 +182,9 @@ class LaunchBound : public Detector {
   }
 
   const WorkCosts& costs_;
+  std::vector<bool> is_between_reads_;  // by call
   Sites sites_;
-  Int kernel_ns_ = 0, call_ns_ = 0, graph_launches_ = 0;
+  Int kernel_ns_ = 0, call_ns_ = 0, graph_launches_ = 0, in_loops_ = 0;
 };
 
 }  // namespace

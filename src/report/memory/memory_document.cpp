@@ -31,8 +31,8 @@ std::string peak_line(const Trace& trace, const MemoryStudy& study) {
 std::string what_pool_hides(const Trace& trace, const Allocator& allocator) {
   if (allocator.framework == Framework::kJax) {
     return "JAX takes most of the GPU at its start and hands it out unseen, so its arrays, their leaks and the "
-           "requests that its pool refuses do not show. Record with XLA_PYTHON_CLIENT_ALLOCATOR=platform, which is "
-           "slow, to see each one.";
+           "requests that its pool refuses do not show. Only under XLA_PYTHON_CLIENT_ALLOCATOR=platform, which is "
+           "slow, is each one recorded.";
   }
   if (allocator.framework == Framework::kCuPy) {
     return "CuPy's pool keeps what arrays have freed, so this is the most that it has needed. Call "
@@ -79,7 +79,9 @@ std::vector<std::string> notes_on(const Trace& trace, const MemoryStudy& study) 
 }
 
 std::string batch_line(const BatchRoom& room) {
-  std::string line = text("By estimate, the GPU has room for {:.1f} times this batch.", room.scale);
+  std::string line =
+      text("By estimate, the GPU has room for {} times this batch.",
+           room.scale < 100 ? text("{:.1f}", room.scale) : show_count(static_cast<Int>(std::min(room.scale, 0x1p62))));
   if (!known(room.batch())) return line;
   std::vector<std::string> sizes;
   sizes.reserve(room.input_sizes.size());

@@ -677,6 +677,40 @@ export interface KernelFinding {
   actions: Action[];
 }
 
+/** One build of a Triton kernel. */
+export interface Variant {
+  /** Its constants, warps and stages, in one line. */
+  label: string;
+  /** Its constexpr values as text. Where several builds fit the launch, their values are joined by " or ". */
+  constants: Record<string, string>;
+  /** The warps of a program. */
+  num_warps: number;
+  /** The stages of its pipeline. */
+  num_stages: number | null;
+  /** The rows, columns and depth of the first tl.dot in its loops. */
+  dot_tile: number[] | null;
+}
+
+/** A line of the program that a kernel of torch.compile computes. */
+export interface KernelOrigin {
+  /** The program's file. */
+  file: string;
+  /** Its line. */
+  line: number;
+  /** The function that holds it. */
+  function: string | null;
+  /** The module that ran it; * stands for the numbers of several layers. */
+  module: string | null;
+  /** The line itself. */
+  text: string | null;
+  /** Whether the kernel belongs to the backward pass. */
+  is_backward: boolean;
+  /** Its share of the kernel's stall samples. */
+  share: number | null;
+  /** The lines of the generated code that may come from it, in a sampled kernel with several origins. */
+  generated_lines: number[];
+}
+
 /** A kernel's time in the program, and alone under counters. */
 export interface KernelTimes {
   /** The median launch, of those that counting did not slow. */
@@ -1029,6 +1063,10 @@ export interface Kernel {
   unchecked: string[];
   /** What to know before trusting its figures. */
   notes: string[];
+  /** Null where the trace does not say how Triton built it. */
+  variant: Variant | null;
+  /** Empty unless torch.compile made it. */
+  origins: KernelOrigin[];
   /** The time of a launch. */
   time: KernelTimes;
   /** The shape of a launch. */
@@ -1364,6 +1402,8 @@ export interface StepSplit {
   communication_ns: number;
   /** Copies and memsets that no kernel hid. */
   copy_ns: number;
+  /** Work launched from the GPU, and holds of a stream. */
+  untraced_ns: number;
   /** The rest. */
   idle_ns: number | null;
 }
@@ -1503,6 +1543,16 @@ export interface PeakChange {
   failed: boolean;
 }
 
+/** A line that, by its text, adds to a variable. */
+export interface KeepingLine {
+  /** Its file. */
+  file: string;
+  /** Its number. */
+  line: number;
+  /** What it says. */
+  text: string;
+}
+
 /** A request for memory that failed, and what was held then. */
 export interface MemoryFailure {
   /** The rank of the process. */
@@ -1573,6 +1623,8 @@ export interface GpuMemory {
   full_step: number | null;
   /** The Python variable that keeps what grows. */
   kept_by: string | null;
+  /** The lines that add to that variable. */
+  kept_at: KeepingLine[];
   /** The requests that the trace shows to have been met only at a later try. */
   retries: number;
   /** The time that they took. */
@@ -2170,6 +2222,8 @@ export interface Memory {
   full_step: number | null;
   /** The Python variable that keeps what grows. */
   kept_by: string | null;
+  /** The lines that add to that variable. */
+  kept_at: KeepingLine[];
   /** The requests that the trace shows to have been met only at a later try. */
   retries: number;
   /** The time that they took. */
