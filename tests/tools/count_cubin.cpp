@@ -7,7 +7,8 @@ int main(int count, char** words) {
   if (count != 3) return 2;
   File file = File::create(words[1], true);
   Writer writer([&](std::string_view chunks) { file.write(chunks); });
-  write_code_counts(read_file(words[2]).value_or(""), [](const std::string&) { return true; }, writer);
+  write_code_counts(
+      read_file(words[2]).value_or(""), [](const std::string&) { return true; }, writer);
   writer.finish();
   file.write(file_end_marker(1));
 }
