@@ -14,6 +14,8 @@ CALL = (TORCH + "nn/modules/module.py", 1790, "Module._call_impl")
 WEIGHTS = [("train.py", 3, "<module>"), (TORCH + "nn/modules/module.py", 965, "Module._apply")]
 STATE = [("train.py", 12, "<module>"), (TORCH + "optim/sgd.py", 400, "_multi_tensor_sgd")]
 BACKWARD = (None, None, "(backward)")
+BATCH = [("train.py", 9, "<module>")]
+MEMORY_FINDINGS = {"out-of-memory", "memory-leak", "fragmentation"}
 
 
 def forward(line):
@@ -92,6 +94,41 @@ class Job(Program):
 
     def memory(self, *flags):
         return result("memory", self.trace.write(), *flags)
+
+
+def train(job, steps, batch=GB, kept=lambda step: 0):
+    """`kept` gives the size of what each step leaves behind."""
+    job.tensor(100 * MB, WEIGHTS)
+    for step in range(steps):
+        inputs = job.tensor(MB, BATCH)
+        with job.range("Net.layers.0 (Block)", kind="module"):
+            saved = job.tensor(batch, forward(20))
+            job.drop(job.tensor(3 * MB, forward(21)))
+        if kept(step):
+            job.tensor(kept(step), forward(22))
+        job.work()
+        with job.range("autograd::engine::evaluate_function: MmBackward0", kind="operator"):
+            if step == 0:
+                job.tensor(32 * MB, [*forward(20), BACKWARD])
+            passing = job.tensor(batch // 2, [*forward(21), BACKWARD])
+            gradients = [job.tensor(50 * MB, [*forward(20), BACKWARD]) for _ in range(2)]
+            job.launch("void at::native::layer_norm_grad_input_kernel<float>()", 400 * US)
+            job.drop(passing, saved)
+        if step == 0:
+            job.tensor(200 * MB, STATE)
+        job.drop(job.tensor(7 * MB, STATE), *gradients, inputs)
+        job.sync()
+    return job
+
+
+def convert(job, rows, fails=False):
+    with job.range("aten::_to_copy", kind="operator", detail=f"bfloat16[{rows}, 1048576]"):
+        if fails:
+            job.fail(forward(30))
+            job.fail(forward(30))
+        else:
+            job.drop(job.tensor(rows * 4 * MB, forward(30)))
+            job.work()
 
 
 class Snapshot:

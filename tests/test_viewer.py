@@ -7,11 +7,11 @@ import subprocess
 import allocating
 import cluster_job
 import pytest
+from allocating import convert, train
 from conftest import skip_outside_ci
 from simulation import MB, MS
 from sweeping import Sweep
 from test_critical_path import Streams, branches
-from test_memory import convert, train
 from tracing import AWKWARD_NAMES, ROOT, WARPSIGHT, TraceFile
 
 # Not a multiple of 256, so a double cannot hold it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -17,6 +18,10 @@ constexpr size_t kFewestLateSteps = 8;
 constexpr size_t kLongestPauseTimes = 3;
 // A leak that is copied in each step, as by torch.cat, makes the swing grow as fast as the floor.
 constexpr Int kLeastSwingTimes = 2;
+// One odd step differs from the step a period before it, and from the step a period after it.
+constexpr size_t kOddMismatches = 2;
+// A longer period must be this many times closer to the rises than a shorter one, or noise would choose it.
+constexpr double kCloserTimes = 2;
 // A trace with fewer chunks of calls is read in a moment.
 constexpr size_t kFewestChunksToSpare = 8;
 
@@ -51,9 +56,32 @@ bool follows_inputs(std::span<const Levels> levels, Int rise_bytes) {
   return (medians.back() - medians.front()) / kLeastSwingTimes > rise_bytes;
 }
 
-// The median of the slopes over half of the span, which neither an odd step nor a pool's stairs can move far.
-Int slope_of(std::span<const Int> floors, std::span<const Int> numbers) {
-  const size_t lag = floors.size() / 2;
+// After how many marks the rises repeat: 1 for steady growth, and 10 for a leak in every tenth step.
+size_t period_of(std::span<const Int> floors) {
+  size_t best = 1;
+  double least = INFINITY;
+  std::vector<double> mismatches;
+  for (size_t period = 1; 2 * period < floors.size() && period + kOddMismatches + 1 < floors.size(); ++period) {
+    mismatches.clear();
+    for (size_t index = period + 1; index < floors.size(); ++index) {
+      const Int earlier_bytes = floors[index - period] - floors[index - period - 1];
+      mismatches.push_back(std::abs(static_cast<double>(floors[index] - floors[index - 1] - earlier_bytes)));
+    }
+    const auto usual_end = mismatches.end() - kOddMismatches;
+    std::ranges::nth_element(mismatches, usual_end);
+    const double mean =
+        std::accumulate(mismatches.begin(), usual_end, 0.0) / static_cast<double>(usual_end - mismatches.begin());
+    if (kCloserTimes * mean >= least) continue;
+    least = mean;
+    best = period;
+  }
+  return best;
+}
+
+// The median of the slopes over about half of the span, which neither an odd step nor a pool's stairs can move far.
+// Each is over whole periods, since any other stretch holds one rise too many or too few.
+Int slope_of(std::span<const Int> floors, std::span<const Int> numbers, size_t period) {
+  const size_t lag = floors.size() / 2 / period * period;
   std::vector<double> slopes;
   for (size_t index = lag; index < floors.size(); ++index) {
     slopes.push_back(static_cast<double>(floors[index] - floors[index - lag]) /
@@ -97,14 +125,17 @@ std::optional<Growth> growth_of(const Trace& trace, const Allocator& allocator, 
     const Int earlier_bytes = std::ranges::max(std::span(levels).first(first + 1), {}, &Levels::low_bytes).low_bytes;
     if (floors.back() - earlier_bytes < (floors.back() - floors[first]) / 2) continue;
     if (follows_inputs(std::span(levels).subspan(first), floors.back() - floors[first])) continue;
-    const size_t middle = (first + floors.size()) / 2;
-    return Growth{.step_bytes = slope_of(std::span(floors).subspan(first), std::span(loop.numbers).subspan(first)),
-                  .span = {loop.starts_ns[first], loop.starts_ns.back()},
-                  .steps = loop.numbers.back() - loop.numbers[first],
+    const std::span<const Int> judged = std::span(floors).subspan(first);
+    const size_t period = period_of(judged);
+    // The lines' shares come from the two ends of the span, so that is of whole periods too.
+    const size_t from = first + judged.size() % period, middle = (from + floors.size()) / 2;
+    return Growth{.step_bytes = slope_of(judged, std::span(loop.numbers).subspan(first), period),
+                  .span = {loop.starts_ns[from], loop.starts_ns.back()},
+                  .steps = loop.numbers.back() - loop.numbers[from],
                   .last_step = loop.numbers.back() - 1,
                   .high_bytes = levels.back().high_bytes,
-                  .first_half = {loop.starts_ns[first], loop.starts_ns[middle]},
-                  .first_half_steps = loop.numbers[middle] - loop.numbers[first]};
+                  .first_half = {loop.starts_ns[from], loop.starts_ns[middle]},
+                  .first_half_steps = loop.numbers[middle] - loop.numbers[from]};
   }
   return {};
 }
