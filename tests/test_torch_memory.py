@@ -1,5 +1,6 @@
 """What the collector hears from PyTorch's allocators and sees in Python's variables, with real PyTorch on the CPU."""
 
+import json
 import subprocess
 
 import pytest
@@ -8,6 +9,7 @@ from simulation import ids
 from tracing import ROOT, result, warpsight
 
 LEAKS = ROOT / "tests" / "stacks" / "leaks.py"
+MODELS = LEAKS.with_name("models.py")
 SIZE = 1 << 26
 RUNTIME = """
 int cudaGetDevice(int* device) { return *device = 0; }
@@ -37,8 +39,8 @@ def record(request, conda_tool, tmp_path):
         machine = Machine(tmp_path, is_real=False)
         command = [conda_tool(f"torch-{request.param}") / "bin" / "python", "-W", "ignore", *arguments]
         env = machine.env() | {"PYTHONPATH": str(LEAKS.parent)}
-        warpsight("record", "-q", detail, "-o", machine.trace, "--", *command, env=env, code=code)
-        return result("memory", machine.trace)
+        done = warpsight("record", "-q", detail, "-o", machine.trace, "--", *command, env=env, code=code)
+        return result("memory", machine.trace) | {"printed": done.stdout, "trace": machine.trace}
 
     return run
 
@@ -57,6 +59,16 @@ def test_the_variable_that_keeps_a_leak(record, mode, variable, line):
     assert (ids(found), found["growth_step_bytes"], found["kept_by"]) == (["memory-leak"], SIZE, variable)
     assert [row["text"] for row in found["kept_at"]] == ([line] if line else [])
     assert all(LEAKS.read_text().splitlines()[row["line"] - 1].strip() == line for row in found["kept_at"])
+
+
+@pytest.mark.parametrize("mode", ["tied", "flat", "wrapped"])
+def test_each_module_has_its_own_tensors_from_few_looks(record, mode):
+    found = record("--torch", MODELS, mode, "40")
+    keys = ("weight_bytes", "gradient_bytes", "optimizer_bytes")
+    ours = {row["name"]: {key: row[key] for key in keys if row[key]} for row in found["modules"]}
+    assert ours == json.loads(found["printed"])
+    query = "select count(distinct start_ns) from model_tensors"
+    assert int(warpsight("sql", found["trace"], query, "--format", "csv").stdout.split()[-1]) < 20
 
 
 def test_a_plain_recording_has_the_peak_and_the_request_that_pytorch_gave_up_on(record):

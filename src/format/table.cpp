@@ -7,6 +7,7 @@
 #include "format/gpu_rows.h"
 #include "format/host_rows.h"
 #include "format/memory_rows.h"
+#include "format/model_rows.h"
 #include "format/operator_rows.h"
 #include "format/sample_rows.h"
 #include "format/source_rows.h"
@@ -55,6 +56,7 @@ const std::vector<const TableSpec*>& all_tables() {
       &GrowingVariable::table(),
       &KeepingLine::table(),
       &PrivateSegment::table(),
+      &ModelTensor::table(),
       &Symbol::table(),
 
       &CodeCount::table(),

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 #include <unordered_set>
+#include <utility>
 
+#include "analysis/memory/model_parts.h"
 #include "analysis/memory/segments.h"
 #include "analysis/memory/weight_sizes.h"
 
@@ -16,6 +18,7 @@ struct Block {
   Int stack;
   bool may_build_graph;
   bool is_watched = false;  // a moment holds it, so its end matters
+  Int place = kUnknown;     // among the blocks of a backward pass
 };
 
 template <typename KeyOf>
@@ -41,6 +44,8 @@ class Ledger {
         has_autograd_(trace.processes()[allocator.process].property(std::string(kNoAutogradProperty)).empty()),
         owners_(trace, allocator, places),
         event_(trace, allocator),
+        looks_(trace, allocator.process),
+        has_looks_(allocator.has_tensors() && looks_.has_more()),
         allocated_bytes_(event_ ? event_->before_bytes : 0) {
     if (allocator.has_segments) segments_.emplace(trace, allocator);
   }
@@ -76,6 +81,12 @@ class Ledger {
 
   void finish() {
     while (allocator_.is_torch && event_ && event_->time_ns < unwinding_ns_) step();
+    // The look that a failure asks for comes after it.
+    for (; has_looks_ && looks_.has_more() && event_; ++event_) {
+      look_before(event_->time_ns);
+      live_.erase(event_->address);
+    }
+    look_before(kForever);
   }
 
   std::vector<Holding> holdings_of(const std::vector<Block>& held, Int allocated_bytes) const {
@@ -85,21 +96,33 @@ class Ledger {
       sized.push_back({&owners_[block.owner], use_of(block), block.bytes, passes_.is_never_freed(life_of(block))});
     set_workspaces_apart(held, sized);
     fit_to_weights(trace_, sized);
-    std::map<std::tuple<size_t, MemoryUse, Graph>, std::pair<Int, Int>> sums;  // bytes and blocks
+    std::map<std::tuple<size_t, MemoryUse, Graph, StringId>, std::pair<Int, Int>> sums;  // bytes and blocks
     Int named_bytes = 0, spare_bytes = 0;
     for (size_t index = 0; index < held.size(); ++index) {
-      const Graph graph = sized[index].use == MemoryUse::kOther ? Graph::kNone : graph_of(held[index]);
-      auto& [bytes, blocks] = sums[{held[index].owner, sized[index].use, graph}];
-      accumulate(bytes, sized[index].bytes - sized[index].spare_bytes);
-      ++blocks;
-      accumulate(named_bytes, sized[index].bytes);
-      accumulate(spare_bytes, sized[index].spare_bytes);
+      const Block& block = held[index];
+      const MemoryUse use = sized[index].use;
+      Int uncounted_blocks = 1, left_bytes = block.bytes;
+      const auto add = [&](MemoryUse part_use, Graph graph, StringId module, Int part_bytes) {
+        auto& [bytes, blocks] = sums[{block.owner, part_use, graph, module}];
+        accumulate(bytes, part_bytes);
+        blocks += std::exchange(uncounted_blocks, 0);
+        left_bytes -= part_bytes;
+      };
+      const Graph graph = use == MemoryUse::kOther ? Graph::kNone : graph_of(block);
+      if (const ModelParts* parts = parts_of(block, use)) {
+        for (const ModelPart& part : *parts) add(part.use, Graph::kNone, part.module, part.bytes);
+        if (!fits_block(block.bytes - left_bytes, block.bytes)) add(use, graph, kUnknown, left_bytes);
+      } else {
+        add(use, graph, kUnknown, block.bytes - sized[index].spare_bytes);
+      }
+      accumulate(named_bytes, block.bytes);
+      accumulate(spare_bytes, left_bytes);
     }
     std::vector<Holding> holdings;
     holdings.reserve(sums.size() + 2);
     for (const auto& [key, sum] : sums) {
-      const auto [owner, use, graph] = key;
-      holdings.push_back({owners_[owner], use, sum.first, sum.second, graph});
+      const auto [owner, use, graph, module] = key;
+      holdings.push_back({owners_[owner], use, sum.first, sum.second, graph, module});
     }
     if (spare_bytes > 0) holdings.push_back({{.is_rounding = true}, MemoryUse::kOther, spare_bytes});
     // From before the trace began, or with no address by which to follow it.
@@ -123,8 +146,30 @@ class Ledger {
     for (const auto& [bytes, index] : earliest) sized[index].use = MemoryUse::kOther;
   }
 
+  // Null where the block is not known to hold a module's tensor.
+  const ModelParts* parts_of(const Block& block, MemoryUse use) const {
+    if (const auto seen = parts_.find(block.row); seen != parts_.end()) return &seen->second;
+    return use == MemoryUse::kGradients ? gradients_.parts_at(block.place) : nullptr;
+  }
+
+  // What a look sees in a block holds for the block's whole life.
+  void look_before(Int time_ns) {
+    while (has_looks_ && looks_.next_before(time_ns)) {
+      for (const auto& [address, block] : live_) {
+        ModelParts parts = looks_.parts_in(address, block.bytes);
+        if (parts.empty()) continue;
+        if (known(block.place)) gradients_.learn(block.place, parts);
+        parts_[block.row] = std::move(parts);
+      }
+    }
+  }
+
   MemoryUse use_of(const Block& block) const {
     if (!allocator_.is_torch) return MemoryUse::kNotRecorded;
+    // The sizes of the weights tell gradients from workspaces, so those that no stack gives away must be among them.
+    if (const auto seen = parts_.find(block.row); seen != parts_.end() && seen->second[0].use == MemoryUse::kWeights &&
+                                                  fits_block(seen->second[0].bytes, block.bytes))
+      return MemoryUse::kWeights;
     return passes_.use_of(owners_[block.owner], life_of(block), graph_of(block));
   }
 
@@ -140,6 +185,7 @@ class Ledger {
   }
 
   void step() {
+    look_before(event_->time_ns);
     if (segments_) segments_->advance_to(event_->time_ns);
     if (known(event_->address)) event_->bytes > 0 ? allocate(*event_) : free(*event_);
     allocated_bytes_ = event_->after_bytes;
@@ -149,8 +195,12 @@ class Ledger {
 
   void allocate(const BlockEvent& event) {
     const size_t owner = owners_.of(event);
-    live_.insert_or_assign(event.address,
-                           Block{event.row, event.time_ns, event.bytes, owner, event.stack, event.grad_mode != 0});
+    Block block{event.row, event.time_ns, event.bytes, owner, event.stack, event.grad_mode != 0};
+    if (has_looks_ && owners_[owner].phase == Phase::kBackward) {
+      if (!passes_.is_in_backward()) gradients_.begin_pass();
+      block.place = gradients_.place_of(event.stack, owners_[owner], event.bytes);
+    }
+    live_.insert_or_assign(event.address, block);
     passes_.add_allocation(event.row, owners_[owner].phase);
     if (segments_) segments_->claim(event.address);
   }
@@ -159,6 +209,7 @@ class Ledger {
     const auto found = live_.extract(event.address);
     if (!found || event.time_ns >= unwinding_ns_) return;
     const Block& block = found.mapped();
+    if (!block.is_watched) parts_.erase(block.row);
     if (passes_.is_in_backward()) trained_stacks_.insert(block.stack);
     const bool is_of_backward = owners_[block.owner].phase == Phase::kBackward;
     if (!block.is_watched && !is_of_backward) return;
@@ -173,12 +224,16 @@ class Ledger {
   bool has_autograd_;
   BlockOwners owners_;
   BlockScan event_;
+  ModelLooks looks_;
+  bool has_looks_;
   Int allocated_bytes_, reserved_bytes_ = kUnknown;
   std::optional<Segments> segments_;
   Passes passes_;
-  std::unordered_map<Int, Block> live_;     // by address
-  std::unordered_map<Int, Lifetime> ends_;  // by the block's row
-  std::unordered_set<Int> trained_stacks_;  // of blocks that a backward pass freed
+  GradientPlaces gradients_;
+  std::unordered_map<Int, ModelParts> parts_;  // by the block's row
+  std::unordered_map<Int, Block> live_;        // by address
+  std::unordered_map<Int, Lifetime> ends_;     // by the block's row
+  std::unordered_set<Int> trained_stacks_;     // of blocks that a backward pass freed
 };
 
 }  // namespace

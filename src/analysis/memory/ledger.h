@@ -19,6 +19,7 @@ struct Holding {
   Int bytes = 0;
   Int blocks = kUnknown;
   Graph graph = Graph::kNone;
+  StringId part_of = kUnknown;  // the module whose weights, gradients or optimizer state these were seen to be
 };
 
 struct MemoryState {

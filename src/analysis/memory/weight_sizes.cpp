@@ -14,18 +14,14 @@ using Sizes = std::multiset<Int, std::greater<>>;
 // Every request is rounded up to this (kMinBlockSize).
 constexpr Int kLeastBlockBytes = 512;
 
-bool fits(Int bytes, Int block_bytes) {
-  const Int spare_bytes = block_bytes - bytes;
-  return spare_bytes >= 0 && spare_bytes < kLeastBlockBytes + (bytes > kMostSpareBytes ? kMostSpareBytes : 0);
-}
-
 // The operator has the weight's shape, but often another type, as in a cast. Without it, the block's size stands.
 Int tensor_bytes(const Trace& trace, const SizedBlock& block) {
   const std::vector<Argument> arguments = operator_at(trace, block.owner->operator_id).arguments;
   if (arguments.empty()) return block.bytes;
   const Int elements = arguments[0].is_tensor() ? arguments[0].elements : element_count(arguments[0].items);
   for (const Int width : {4, 2, 1, 8}) {
-    if (elements > 0 && elements <= block.bytes / width && fits(elements * width, block.bytes)) return elements * width;
+    if (elements > 0 && elements <= block.bytes / width && fits_block(elements * width, block.bytes))
+      return elements * width;
   }
   return block.bytes;
 }
@@ -33,11 +29,16 @@ Int tensor_bytes(const Trace& trace, const SizedBlock& block) {
 // A weight's size may be that of its block, and then its gradient can be the smaller of the two.
 Sizes::const_iterator size_like(const Sizes& sizes, Int block_bytes) {
   const auto size = sizes.lower_bound(block_bytes);
-  if (size != sizes.end() && fits(*size, block_bytes)) return size;
-  return size != sizes.begin() && fits(block_bytes, *std::prev(size)) ? std::prev(size) : sizes.end();
+  if (size != sizes.end() && fits_block(*size, block_bytes)) return size;
+  return size != sizes.begin() && fits_block(block_bytes, *std::prev(size)) ? std::prev(size) : sizes.end();
 }
 
 }  // namespace
+
+bool fits_block(Int bytes, Int block_bytes) {
+  const Int spare_bytes = block_bytes - bytes;
+  return spare_bytes >= 0 && spare_bytes < kLeastBlockBytes + (bytes > kMostSpareBytes ? kMostSpareBytes : 0);
+}
 
 void fit_to_weights(const Trace& trace, std::vector<SizedBlock>& blocks) {
   Sizes sizes;

@@ -10,6 +10,9 @@ namespace warpsight {
 // PyTorch hands out a whole block where no more than this would be left over (kSmallSize in its allocator).
 inline constexpr Int kMostSpareBytes = Int{1} << 20;
 
+// Whether the allocator's rounding can account for what a block has beyond `bytes`.
+bool fits_block(Int bytes, Int block_bytes);
+
 struct SizedBlock {
   const BlockOwner* owner;
   MemoryUse use;

@@ -7,13 +7,13 @@
 #include "base/units.h"
 #include "collector/guard.h"
 #include "collector/session.h"
+#include "collector/torch/python_objects.h"
 
 namespace warpsight {
 namespace {
 
 constexpr size_t kMostModules = 100'000;
 constexpr size_t kMostModels = 256;
-constexpr int kDeepestModel = 64;
 // Reading names takes at most one part in this many of a program that keeps making modules.
 constexpr Int kRestFactor = 20;
 
@@ -24,11 +24,7 @@ std::string name_of_type(Address type) { return reinterpret_cast<const char*>(lo
 }  // namespace
 
 ModuleTree::ModuleTree(ProcessStacks& process) : process_(process), watcher_(process) {
-  is_bound_ = Python::bind("Py_AddPendingCall", add_pending_call_) &&
-              Python::bind("PyObject_GenericGetDict", dictionary_of_) &&
-              Python::bind("PyDict_GetItemString", item_of_) && Python::bind("PyDict_Next", next_item_) &&
-              Python::bind("PyUnicode_AsUTF8", utf8_of_) && Python::bind("Py_DecRef", release_) &&
-              Python::bind("PyErr_Clear", clear_error_);
+  is_bound_ = python_objects::api().is_bound && Python::bind("Py_AddPendingCall", add_pending_call_);
 }
 
 ModuleId ModuleTree::child(ModuleId parent, Address object) {
@@ -79,7 +75,10 @@ void ModuleTree::read_names() {
     const Address root = frame == nullptr ? 0 : process_.python->first_argument(*frame);
     if (root == 0) continue;
     Paths paths;
-    add_paths(reinterpret_cast<void*>(root), name_of_type(type_of(root)), 0, paths);
+    python_objects::each_module(reinterpret_cast<void*>(root), [&](void* module, const std::string& path) {
+      const auto address = reinterpret_cast<Address>(module);
+      return paths.size() < kMostModules && paths.try_emplace(address, Path{type_of(address), path}).second;
+    });
     const std::lock_guard lock(mutex_);
     if (paths_.size() >= kMostModels) paths_.clear();
     paths_[root] = std::move(paths);
@@ -91,19 +90,9 @@ void ModuleTree::read_names() {
   asking_thread_ = kUnknown;
 }
 
-void ModuleTree::add_paths(void* object, const std::string& path, int depth, Paths& paths) const {
-  const auto address = reinterpret_cast<Address>(object);
-  if (depth > kDeepestModel || paths.size() >= kMostModules) return;
-  if (!paths.try_emplace(address, Path{type_of(address), path}).second) return;
-  const std::unique_ptr<void, void (*)(void*)> attributes(dictionary_of_(object, nullptr), release_);
-  void* children = attributes == nullptr ? nullptr : item_of_(attributes.get(), "_modules");
-  void* key = nullptr;
-  void* value = nullptr;
-  for (ssize_t at = 0; children != nullptr && next_item_(children, &at, &key, &value) != 0;) {
-    if (const char* name = utf8_of_(key)) add_paths(value, text("{}.{}", path, name), depth + 1, paths);
-    clear_error_();
-  }
-  clear_error_();
+bool ModuleTree::was_outermost(Address object) {
+  const std::lock_guard lock(mutex_);
+  return ids_.contains({kNoModule, object, type_of(object)});
 }
 
 StringId ModuleTree::name_of(ModuleId module, Writer& writer) {

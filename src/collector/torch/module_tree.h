@@ -22,6 +22,8 @@ class ModuleTree {
   ModuleId earlier_parent(ModuleId origin, Address object);
   // Replaces `chain` with the module and those around it, outermost first. True where that model lacks names.
   bool chain_of(ModuleId module, std::vector<ModuleId>& chain);
+  // Whether it was called with no module around it. `object` must be alive.
+  bool was_outermost(Address object);
   // On a thread that is inside a module.
   void ask_for_names(Int thread, Int now_ns);
   // "Net.layers.0.linear1 (Linear)", or only the class where no model was seen to hold it. Inside Output::write().
@@ -46,7 +48,6 @@ class ModuleTree {
 
   static int on_pending_call(void* tree);
   void read_names();
-  void add_paths(void* object, const std::string& path, int depth, Paths& paths) const;
 
   ProcessStacks& process_;
   PythonWatcher watcher_;
@@ -60,12 +61,6 @@ class ModuleTree {
 
   bool is_bound_;
   int (*add_pending_call_)(int (*)(void*), void*) = nullptr;
-  void* (*dictionary_of_)(void*, void*) = nullptr;
-  void* (*item_of_)(void*, const char*) = nullptr;
-  int (*next_item_)(void*, ssize_t*, void**, void**) = nullptr;
-  const char* (*utf8_of_)(void*) = nullptr;
-  void (*release_)(void*) = nullptr;
-  void (*clear_error_)() = nullptr;
 };
 
 }  // namespace warpsight

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "catalog/arguments.h"
 #include "nvidia/library.h"
 
 namespace warpsight {
@@ -79,10 +80,15 @@ std::uint32_t find_bool_tag(const Library& torch) {
 
 // The members of a c10::intrusive_ptr_target's subclass follow its reference counts, which take one word, or two in
 // older versions. The first member must be a pointer.
-const Address* members_of(Address object) {
+template <typename Memory>
+Address members_at(Memory&& memory, Address object) {
   constexpr Address kLowestPointer = 65536;
-  const auto* words = reinterpret_cast<const Address*>(object) + 2;
-  return words[0] != 0 && words[0] < kLowestPointer ? words + 1 : words;
+  const Address third = load(memory, object + 2 * kWord);
+  return object + (third != 0 && third < kLowestPointer ? 3 : 2) * kWord;
+}
+
+const Address* members_of(Address object) {
+  return reinterpret_cast<const Address*>(members_at(DirectMemory(), object));
 }
 
 }  // namespace
@@ -110,6 +116,7 @@ TorchLibrary::TorchLibrary(const std::string& path) {
   if (is_int_list_ != nullptr && is_bool_list_ != nullptr) bool_tag_ = find_bool_tag(torch);
   torch.bind("_ZN3c108GradMode10is_enabledEv", is_grad_enabled);
   torch.bind("_ZN5torch8autograd4impl14grad_fn_unsafeERKN2at6TensorE", graph_node_);
+  torch.bind("_ZNK3c1010TensorImpl4gradEv", gradient_);
   undefined_tensor_ = reinterpret_cast<Address>(torch.symbol("_ZN3c1019UndefinedTensorImpl10_singletonE"));
   sizes_at_ = find_sizes(undefined_tensor_);
   const RecordPlaces places = find_record_places(torch);
@@ -148,14 +155,40 @@ TensorFacts TorchLibrary::tensor(const TorchValue& value) const {
 }
 
 // A c10::StorageImpl begins with its data, the two words of their deleter, their device and their size.
-std::optional<StorageFacts> TorchLibrary::storage(const TorchValue& value) const {
-  const Address storage = members_of(value.object)[0];
+template <typename Memory>
+std::optional<StorageFacts> TorchLibrary::storage_of(Memory&& memory, Address tensor) const {
+  const Address storage = load(memory, members_at(memory, tensor));
   if (storage == 0) return std::nullopt;
-  const Address* words = members_of(storage);
+  const auto words = load<std::array<Address, 5>>(memory, members_at(memory, storage));
   return StorageFacts{.data = words[0],
                       .bytes = static_cast<Int>(words[4]),
-                      .offset = load<Int>(DirectMemory(), value.object + sizes_at_ + (kElementsWord - 1) * kWord),
+                      .offset = load<Int>(memory, tensor + sizes_at_ + (kElementsWord - 1) * kWord),
                       .is_on_host = static_cast<std::uint8_t>(words[3]) == kHostDevice};
+}
+
+std::optional<StorageFacts> TorchLibrary::storage(const TorchValue& value) const {
+  return storage_of(DirectMemory(), value.object);
+}
+
+// An expanded tensor has more elements than its storage, and so has one whose storage FSDP has given back.
+template <typename Memory>
+TensorExtent TorchLibrary::extent_of(Memory&& memory, Address tensor) const {
+  if (tensor == 0 || tensor == undefined_tensor_) return {};
+  const std::optional<StorageFacts> storage = storage_of(memory, tensor);
+  if (!storage || storage->data == 0 || storage->bytes <= 0 || storage->offset < 0) return {};
+  const auto type = load<std::uint16_t>(memory, tensor + sizes_at_ + kTypeWord * kWord);
+  const Int width = catalog::tensor_bytes(1, catalog::torch_type_name(type));
+  if (width <= 0) return {};
+  const Int elements =
+      std::min(load<Int>(memory, tensor + sizes_at_ + kElementsWord * kWord), storage->bytes / width - storage->offset);
+  return elements <= 0 ? TensorExtent{} : TensorExtent{storage->data + storage->offset * width, elements * width};
+}
+
+TensorExtent TorchLibrary::extent(const TorchValue& value) const { return extent_of(DirectMemory(), value.object); }
+
+// c10::TensorImpl::grad() only returns a member. It is at::Tensor::grad() that can warn.
+TensorExtent TorchLibrary::gradient_extent(const TorchValue& value, CheckedMemory& memory) const {
+  return gradient_ == nullptr ? TensorExtent{} : extent_of(memory, *gradient_(value.object));
 }
 
 // A torch::autograd::Node has a weak pointer to itself, or in later versions one word of counts. Its sequence number

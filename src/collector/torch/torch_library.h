@@ -41,6 +41,12 @@ struct StorageFacts {
   bool is_on_host = false;
 };
 
+// Where a tensor's elements lie. It is empty for a tensor with none of its own, such as a wrapper of another.
+struct TensorExtent {
+  Address address = 0;
+  Int bytes = 0;
+};
+
 struct ScalarFacts {
   static constexpr int kNoScalar = -1, kInteger = 4, kDouble = 7, kBool = 11;  // of c10::ScalarType
 
@@ -75,6 +81,9 @@ class TorchLibrary {
   TensorFacts tensor(const TorchValue& value) const;
   // Empty for a tensor that is not dense.
   std::optional<StorageFacts> storage(const TorchValue& value) const;
+  TensorExtent extent(const TorchValue& value) const;
+  // Of its .grad, which another thread's backward pass may be replacing.
+  TensorExtent gradient_extent(const TorchValue& value, CheckedMemory& memory) const;
   // The longest path through the tensor's autograd graph. 0 where it has none, or this version is not understood.
   Int graph_depth(const TorchValue& value) const;
   // Nothing is a scalar, or a list of numbers, where this version's tags are not understood.
@@ -97,10 +106,16 @@ class TorchLibrary {
 
   static Address member(const TorchRecord* record, size_t offset) { return reinterpret_cast<Address>(record) + offset; }
 
+  template <typename Memory>
+  std::optional<StorageFacts> storage_of(Memory&& memory, Address tensor) const;
+  template <typename Memory>
+  TensorExtent extent_of(Memory&& memory, Address tensor) const;
+
   std::uint64_t (*add_callback_)(Callback) = nullptr;
   bool (*is_int_list_)(const TorchValue*) = nullptr;
   bool (*is_bool_list_)(const TorchValue*) = nullptr;
   Address (*graph_node_)(const Address* tensor) = nullptr;
+  const Address* (*gradient_)(Address tensor) = nullptr;
   std::uint32_t bool_tag_ = TorchValue::kNone;
   Address undefined_tensor_ = 0;
   size_t sequence_at_ = 0;

@@ -49,6 +49,9 @@ void TorchThread::place(Open& op, ThreadStacks& thread, size_t floor) {
   op.stack = thread.capture();
   op.module = module_on_stack(thread, op.base_module);
   if (process_.modules.chain_of(op.module, chain_)) process_.modules.ask_for_names(id_, op.start_ns);
+  const bool begins_model = !chain_.empty() && (spans_.depth() == 0 || chain_[0] != last_model_);
+  if (begins_model && process_.models) process_.models->notice(ModelWatch::kForward, op.start_ns);
+  if (begins_model) last_model_ = chain_[0];
   spans_.enter(chain_, op.stack, floor, op.start_ns);
   op.module_floor = spans_.depth();
 }
@@ -70,6 +73,7 @@ void TorchThread::place_backward(Open& op, ThreadStacks& thread) {
   whole.module_floor = op.module_floor = spans_.depth();
   if (has_engine) op.outer_graft = thread.graft;
   op.gets_row = true;
+  if (process_.models) process_.models->notice(ModelWatch::kBackward, op.start_ns);
 }
 
 void TorchThread::start_operator(const TorchRecord* record) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/torch/forward_origins.h"
+#include "collector/torch/model_watch.h"
 #include "collector/torch/module_spans.h"
 #include "collector/torch/uploaded_batches.h"
 
@@ -17,6 +18,7 @@ struct TorchProcess {
   ModuleTree modules;
   ForwardOrigins origins;
   TorchRowWriter writer;
+  std::optional<ModelWatch> models;  // where every block is recorded
 };
 
 // Most operators are steps inside another that reach no GPU, such as views. Those get no row, and read no stack.
@@ -75,6 +77,7 @@ class TorchThread {
   std::vector<Int> open_inputs_;
   std::vector<SeenModule> seen_;  // on the last stack, outermost first
   std::vector<ModuleId> chain_;
+  ModuleId last_model_ = kNoModule;
   UploadedBatches batches_;
   TorchRows rows_;
   std::mutex flushing_;

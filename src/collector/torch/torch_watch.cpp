@@ -24,6 +24,8 @@ constexpr Int kOperatorsAfterCopy = 4096;
 constexpr Int kMostSetUpLaunches = 1024;
 // In a process, so that a program which only copies is not slowed for good.
 constexpr Int kMostLookedAt = 100'000;
+// Of profile_hook_step in torch/optim/optimizer.py.
+constexpr std::string_view kUpdatePrefix = "Optimizer.step#";
 
 bool is_of_model(std::string_view name) { return name.ends_with("mm") || name == "aten::convolution"; }
 
@@ -67,12 +69,17 @@ class TorchWatch : public Extension {
  private:
   struct Annotation : TorchContext {
     pthread_t thread = pthread_self();
+    bool is_update = false;
   };
 
   TorchThread& this_thread() { return threads_.mine(*process_); }
 
   OwnTime* own_time() const { return only_in_ == nullptr ? &stacks_.own_time : nullptr; }
   bool is_off() const { return stopped_ || (only_in_ != nullptr && !only_in_->is_on()); }
+
+  void notice(ModelWatch::Occasion occasion) {
+    if (process_->models && session_.window().is_open()) process_->models->notice(occasion, wall_clock_ns());
+  }
 
   bool awaits_uploads() const { return !stopped_ && looked_at_ < looks_until_ && only_in_->is_watching(); }
 
@@ -139,7 +146,9 @@ class TorchWatch : public Extension {
     with_watch([&](TorchWatch& watch) {
       const TorchLibrary& torch = watch.process_->library;
       if (torch.is_async(record)) return;
-      context = std::make_unique<Annotation>();
+      auto annotation = std::make_unique<Annotation>();
+      annotation->is_update = std::string_view(torch.name(record)).starts_with(kUpdatePrefix);
+      context = std::move(annotation);
       watch.session_.ranges().push({torch.name(record), &watch.domain_});
     });
     return context;
@@ -147,7 +156,10 @@ class TorchWatch : public Extension {
 
   static void on_annotation_end(const TorchRecord* /*record*/, TorchContext* context) {
     if (context == nullptr || static_cast<Annotation*>(context)->thread != pthread_self()) return;
-    with_watch([](TorchWatch& watch) { watch.session_.ranges().pop(&watch.domain_); });
+    with_watch([&](TorchWatch& watch) {
+      if (static_cast<Annotation*>(context)->is_update) watch.notice(ModelWatch::kUpdate);
+      watch.session_.ranges().pop(&watch.domain_);
+    });
   }
 
   // The blocks of a few steps would give wrong peaks, so a recording with few details has only the totals.
@@ -167,6 +179,7 @@ class TorchWatch : public Extension {
   static void on_failure(const FailedAllocation& row) {
     with_watch([&](TorchWatch& watch) {
       if (watch.session_.window().is_open()) write_failed_request(watch.session_, row);
+      watch.notice(ModelWatch::kFailure);
     });
   }
 
@@ -189,7 +202,10 @@ class TorchWatch : public Extension {
     // A forked child that starts CUDA again has its parent's callbacks, and a later session those that the last left.
     TorchWatch* earlier = attached;
     if (earlier != nullptr) operator_callback_ = earlier->operator_callback_.exchange(0);
-    if (only_in_ == nullptr && stacks_.python != nullptr) variables_.emplace(session_, *stacks_.python, torch);
+    if (only_in_ == nullptr && stacks_.python != nullptr) {
+      variables_.emplace(session_, *stacks_.python, torch);
+      process_->models.emplace(session_, *stacks_.python, torch, process_->modules);
+    }
     attached = this;
     if (only_in_ == nullptr) follow_operators();
     if (earlier != nullptr) return;

@@ -4,8 +4,12 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "collector/torch/python_objects.h"
 
 namespace warpsight {
+
+using namespace python_objects;
+
 namespace {
 
 // Some tens of milliseconds. One list, such as a data set's, must leave most of them to the others.
@@ -13,67 +17,8 @@ constexpr size_t kMostReferences = 400'000, kMostOfOneObject = 20'000;
 // An attribute of an inner module takes three references for each module above it.
 constexpr int kDeepest = 24;
 constexpr size_t kLongestKey = 40;
-// Of typeslots.h, which is part of the stable ABI.
-constexpr int kBaseSlot = 48, kTraverseSlot = 71;
 
 using Traverse = int (*)(void* object, int (*visit)(void* child, void* state), void* state);
-
-struct Interpreter {
-  void* (*modules)();
-  void* (*dictionary_of)(void*, void*);
-  void* (*item_of)(void*, const char*);
-  int (*next_item)(void*, ssize_t*, void**, void**);
-  void* (*attribute_of)(void*, const char*);
-  ssize_t (*tuple_size)(void*);
-  void* (*tuple_item)(void*, ssize_t);
-  const char* (*utf8_of)(void*);
-  void* (*slot_of)(void*, int);
-  int (*is_tracked)(void*);
-  int (*stop_collecting)();
-  int (*resume_collecting)();
-  void (*release)(void*);
-  void (*clear_error)();
-  bool is_bound = Python::bind("PyImport_GetModuleDict", modules) &&
-                  Python::bind("PyObject_GenericGetDict", dictionary_of) &&
-                  Python::bind("PyDict_GetItemString", item_of) && Python::bind("PyDict_Next", next_item) &&
-                  Python::bind("PyObject_GetAttrString", attribute_of) && Python::bind("PyTuple_Size", tuple_size) &&
-                  Python::bind("PyTuple_GetItem", tuple_item) && Python::bind("PyUnicode_AsUTF8", utf8_of) &&
-                  Python::bind("PyType_GetSlot", slot_of) && Python::bind("PyObject_GC_IsTracked", is_tracked) &&
-                  Python::bind("PyGC_Disable", stop_collecting) && Python::bind("PyGC_Enable", resume_collecting) &&
-                  Python::bind("Py_DecRef", release) && Python::bind("PyErr_Clear", clear_error);
-};
-
-const Interpreter& api() {
-  static const Interpreter bound{};
-  return bound;
-}
-
-using Reference = std::unique_ptr<void, void (*)(void*)>;
-
-// Null, with the error cleared, where the call that gave it failed.
-Reference own(void* object) {
-  if (object == nullptr) api().clear_error();
-  return {object, api().release};
-}
-
-// Empty for what is no string.
-std::string text_of(void* object) {
-  const char* letters = object == nullptr ? nullptr : api().utf8_of(object);
-  if (letters == nullptr) api().clear_error();
-  return letters == nullptr ? "" : letters;
-}
-
-void* type_of(void* object) { return load<void*>(DirectMemory(), reinterpret_cast<Address>(object) + kObjectType); }
-
-std::string_view name_of_type(void* type) {
-  return load<const char*>(DirectMemory(), reinterpret_cast<Address>(type) + kTypeName);
-}
-
-template <typename Visit>
-void each_item(void* dictionary, Visit visit) {
-  void *key = nullptr, *value = nullptr;
-  for (ssize_t at = 0; dictionary != nullptr && api().next_item(dictionary, &at, &key, &value) != 0;) visit(key, value);
-}
 
 // A key that is not like a name may be the program's data, which stays out of the trace.
 std::string key_of(void* dictionary, void* wanted) {
@@ -99,31 +44,27 @@ std::vector<std::string> local_names(const Python& python, void* code) {
   return names;
 }
 
-// A THPVariable begins with its tensor, or before PyTorch 2.10 with a flag and then its tensor.
-TorchValue tensor_in(void* object) {
-  constexpr Address kLowestPointer = 65536;
-  const auto* words = static_cast<const Address*>(object) + 2;
-  return {words[0] >= kLowestPointer ? words[0] : words[1], TorchValue::kTensor};
-}
-
 }  // namespace
 
 bool VariableWalk::is_possible() { return api().is_bound; }
 
 // A collection could run finalizers, which could free what has been found.
-VariableWalk::VariableWalk(const Python& python, const TorchLibrary& torch) : was_collecting_(api().stop_collecting()) {
+VariableWalk::VariableWalk(const Python& python) : was_collecting_(api().stop_collecting()) {
   add_globals();
   add_locals(python);
   for (size_t index = 0; index < nodes_.size() && references_ < kMostReferences; ++index) add_children(index);
-  weigh(torch);
 }
 
 VariableWalk::~VariableWalk() {
   if (was_collecting_ != 0) api().resume_collecting();
 }
 
-VariableWalk::Kind VariableWalk::kind_of(void* object) const {
+VariableWalk::Kind VariableWalk::kind_of(void* object) const { return kind_of_type(type_of(object)); }
+
+VariableWalk::Kind VariableWalk::kind_of_type(void* type) const {
   constexpr std::pair<std::string_view, Kind> kTypes[] = {{"torch._C.TensorBase", Kind::kTensor},
+                                                          {"Module", Kind::kTorchModule},
+                                                          {"Optimizer", Kind::kOptimizer},
                                                           {"dict", Kind::kDictionary},
                                                           {"type", Kind::kCode},
                                                           {"module", Kind::kCode},
@@ -131,12 +72,14 @@ VariableWalk::Kind VariableWalk::kind_of(void* object) const {
                                                           {"builtin_function_or_method", Kind::kCode},
                                                           {"frame", Kind::kCode},
                                                           {"generator", Kind::kCode}};
-  const auto [entry, added] = kinds_.try_emplace(reinterpret_cast<Address>(type_of(object)), Kind::kOther);
-  for (void* type = type_of(object); added && type != nullptr; type = api().slot_of(type, kBaseSlot)) {
-    const auto* row = std::ranges::find(kTypes, name_of_type(type), [](const auto& it) { return it.first; });
-    if (row != std::end(kTypes)) return entry->second = row->second;
-  }
-  return entry->second;
+  if (const auto met = kinds_.find(type); met != kinds_.end()) return met->second;
+  const auto* row = std::ranges::find(kTypes, name_of_type(type), [](const auto& it) { return it.first; });
+  Kind kind = row == std::end(kTypes) ? Kind::kOther : row->second;
+  // A mixin can come before the base that matters.
+  void* bases = api().slot_of(type, kBasesSlot);
+  for (ssize_t index = 0; kind == Kind::kOther && bases != nullptr && index < api().tuple_size(bases); ++index)
+    kind = kind_of_type(api().tuple_item(bases, index));
+  return kinds_[type] = kind;
 }
 
 bool VariableWalk::add(void* object, size_t parent, std::uint64_t key, int depth) {

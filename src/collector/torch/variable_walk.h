@@ -1,4 +1,5 @@
-// Finds the GPU tensors under a program's Python variables, by the references that the garbage collector follows.
+// Finds the tensors and models under a program's Python variables, by the references that the garbage collector
+// follows.
 #pragma once
 
 #include <string>
@@ -20,6 +21,7 @@ struct Held {
 // Only with the GIL, between two bytecodes. It keeps no reference, and runs none of the program's code.
 class VariableWalk {
  public:
+  enum class Kind : std::uint8_t { kTensor, kTorchModule, kOptimizer, kDictionary, kCode, kOther };
   struct Variable {
     std::string name, file, function;
   };
@@ -35,31 +37,32 @@ class VariableWalk {
   // False where the interpreter lacks a function that a walk needs.
   static bool is_possible();
   // Follows a bounded number of references, the shortest ways first.
-  VariableWalk(const Python& python, const TorchLibrary& torch);
+  explicit VariableWalk(const Python& python);
   VariableWalk(const VariableWalk&) = delete;
   VariableWalk& operator=(const VariableWalk&) = delete;
   ~VariableWalk();
 
+  // Fills in what each node holds.
+  void weigh(const TorchLibrary& torch);
+  // By the names of its class and of that class's bases.
+  Kind kind_of(void* object) const;
   const std::vector<Node>& nodes() const { return nodes_; }
   // Its variable, with a name such as "self.history['loss']".
   Variable name_of(const Node& node) const;
 
  private:
-  enum class Kind : std::uint8_t { kTensor, kDictionary, kCode, kOther };
-
-  Kind kind_of(void* object) const;
+  Kind kind_of_type(void* type) const;
   bool add(void* object, size_t parent, std::uint64_t key, int depth);
   void add_variable(void* object, Variable variable);
   void add_globals();
   void add_locals(const Python& python);
   void add_children(size_t index);
-  void weigh(const TorchLibrary& torch);
 
   int was_collecting_;
   std::vector<Variable> variables_;
   std::vector<Node> nodes_;
   std::unordered_set<void*> seen_;
-  mutable std::unordered_map<Address, Kind> kinds_;  // by type
+  mutable std::unordered_map<void*, Kind> kinds_;  // by type
   std::vector<void*> children_;
   size_t references_ = 0;
 };

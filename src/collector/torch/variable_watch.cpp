@@ -48,7 +48,8 @@ int VariableWatch::on_pending_call(void* watch) {
 
 void VariableWatch::look() {
   const Int start_ns = wall_clock_ns();
-  const VariableWalk walk(python_, torch_);
+  VariableWalk walk(python_);
+  walk.weigh(torch_);
   if (most_.size() > kMostRemembered) most_.clear();
   std::vector<Grown> grown;
   for (const VariableWalk::Node& node : walk.nodes()) {

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "advice/run/memory_words.h"
+#include "analysis/memory/modules.h"
 #include "analysis/memory/remedies.h"
-#include "analysis/module_groups.h"
 #include "base/text.h"
 
 namespace warpsight {
@@ -36,11 +35,6 @@ struct HoldingRow : Holding {
   Int whole_bytes;
 
   Located located() const { return {trace, owner}; }
-};
-
-struct ModuleRow {
-  std::string name;
-  Int bytes = 0, forward_bytes = 0, backward_bytes = 0;
 };
 
 struct FailureRow {
@@ -99,23 +93,9 @@ std::vector<HoldingRow> unfreed_rows(const StudyRow& row) {
   return rows_of(row, lines, end.allocated_bytes);
 }
 
-std::vector<ModuleRow> module_rows(const StudyRow& row) {
+std::vector<ModuleMemory> module_rows(const StudyRow& row) {
   if (row.study->gpus.empty() || row.study->gpus[0].allocator.hides_tensors) return {};
-  std::map<std::string, ModuleRow> by_name;
-  for (const Holding& holding : row.study->gpus[0].peak->holdings) {
-    const StringId module = holding.owner.place.module;
-    const std::string name = known(module) ? module_path(row.trace->string(module)) : "";
-    ModuleRow& sum = by_name.try_emplace(name, ModuleRow{name}).first->second;
-    accumulate(sum.bytes, holding.bytes);
-    if (holding.owner.phase == Phase::kForward) accumulate(sum.forward_bytes, holding.bytes);
-    if (holding.owner.phase == Phase::kBackward) accumulate(sum.backward_bytes, holding.bytes);
-  }
-  if (by_name.size() == by_name.count("")) return {};
-  std::vector<ModuleRow> rows;
-  rows.reserve(by_name.size());
-  for (const auto& [name, sum] : by_name) rows.push_back(sum);
-  std::ranges::stable_sort(rows, std::greater(), &ModuleRow::bytes);
-  return rows;
+  return by_module(*row.trace, row.study->gpus[0].peak->holdings);
 }
 
 std::vector<FailureRow> failure_rows(const StudyRow& row) {
@@ -259,17 +239,23 @@ const Record<HoldingRow>& holder_record() {
   return record;
 }
 
-const Record<ModuleRow>& module_record() {
+const Record<ModuleMemory>& module_record() {
   static const auto record =
-      Record<ModuleRow>("ModuleMemory", "What was allocated inside like modules, and in none further in.")
-          .key("bytes", &ModuleRow::bytes, "What they held at the peak.", {"Bytes", Unit::kBytes})
-          .key("forward_bytes", &ModuleRow::forward_bytes, "The part from forward passes.", "Forward")
-          .key("backward_bytes", &ModuleRow::backward_bytes, "The part from backward passes.",
+      Record<ModuleMemory>("ModuleMemory",
+                           "What like modules own and what their passes made, without modules further in.")
+          .key("bytes", &ModuleMemory::bytes, "What they held at the peak.", {"Bytes", Unit::kBytes})
+          .key("weight_bytes", &ModuleMemory::weight_bytes, "The part in their parameters and buffers.",
+               {"Weights", Look::kIfAny})
+          .key("gradient_bytes", &ModuleMemory::gradient_bytes, "The part in their parameters' gradients.",
+               {"Gradients", Look::kIfAny})
+          .key("optimizer_bytes", &ModuleMemory::optimizer_bytes, "The part in the optimizer's state for them.",
+               {"Optimizer", Look::kIfAny})
+          .key("forward_bytes", &ModuleMemory::forward_bytes, "What else forward passes made.", "Forward")
+          .key("backward_bytes", &ModuleMemory::backward_bytes, "What else backward passes made.",
                {"Backward", Look::kIfAny})
-          .nullable("name", &ModuleRow::name,
-                    "Their path with its numbers left out; null for what is in no module's pass.")
+          .nullable("name", &ModuleMemory::name, "Their path with its numbers left out; null for what is in no module.")
           .shown(
-              "label", [](auto& it) { return it.name.empty() ? "(in no module's pass)" : it.name; }, "Module");
+              "label", [](auto& it) { return it.name.empty() ? "(in no module)" : it.name; }, "Module");
   return record;
 }
 

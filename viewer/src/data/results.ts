@@ -1664,15 +1664,21 @@ export interface MemoryKind {
   share: number | null;
 }
 
-/** What was allocated inside like modules, and in none further in. */
+/** What like modules own and what their passes made, without modules further in. */
 export interface ModuleMemory {
   /** What they held at the peak. */
   bytes: number;
-  /** The part from forward passes. */
+  /** The part in their parameters and buffers. */
+  weight_bytes: number;
+  /** The part in their parameters' gradients. */
+  gradient_bytes: number;
+  /** The part in the optimizer's state for them. */
+  optimizer_bytes: number;
+  /** What else forward passes made. */
   forward_bytes: number;
-  /** The part from backward passes. */
+  /** What else backward passes made. */
   backward_bytes: number;
-  /** Their path with its numbers left out; null for what is in no module's pass. */
+  /** Their path with its numbers left out; null for what is in no module. */
   name: string | null;
   label: string;
 }
