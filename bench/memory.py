@@ -24,6 +24,7 @@ WORKLOADS = str(ROOT / "bench" / "memory_workloads.py")
 MISTAKES = str(ROOT / "examples" / "pytorch-memory" / "mistakes.py")
 EXPANDABLE = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
 ASYNC = {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
+NATIVE = "allocations"
 TORCH = ["--torch"]
 # The batch that is recorded, and what to import before the GPU is taken.
 MODELS = {
@@ -121,11 +122,24 @@ class Bench:
                 self.changed.notify_all()
 
 
+def module_comparisons(found: dict[str, Any], truth: dict[str, Any]) -> Iterator[str]:
+    ours = {row["name"]: row for row in found["modules"]}
+    wrong = [
+        f"{name} has {ours.get(name, {}).get(key)} {key} and not {true}"
+        for name, sums in truth.items()
+        for key, true in sums.items()
+        if ours.get(name, {}).get(key, 0) != true
+    ]
+    yield from wrong or [f"the tensors of {len(truth)} groups of modules equal"]
+
+
 def comparisons(found: dict[str, Any], truth: dict[str, Any]) -> Iterator[str]:
     ours = found | {row["kind"]: row["bytes"] for row in found["kinds"]} | {"step_bytes": found["growth_step_bytes"]}
     for key, true in truth.items():
         if isinstance(true, int) and true > 0 and ours.get(key) is not None:
             yield f"{key} " + ("equal" if ours[key] == true else f"{ours[key] / true:.6f} of the truth")
+    if "modules" in truth:
+        yield from module_comparisons(found, truth["modules"])
     for finding in found["findings"]:
         yield f"{finding['id']} of {finding['bytes']} at {Path(finding['file'] or '?').name}:{finding['line']}"
     yield from (f"cause {failure['cause']}" for failure in found["failures"][:1])
@@ -137,10 +151,7 @@ def comparisons(found: dict[str, Any], truth: dict[str, Any]) -> Iterator[str]:
 
 
 def cases(bench: Bench) -> list[Case]:
-    native = str(bench.folder / "allocations")
-    source = str(ROOT / "bench" / "allocations.cu")
-    if not Path(native).exists():
-        subprocess.run(["nvcc", "-g", "-arch=native", f"-I{ROOT / 'examples'}", source, "-o", native], check=True)
+    native = str(bench.folder / NATIVE)
     found = [Case(mode, [native, mode], flags=["--stacks"]) for mode in ("leak", "leak-async")]
     found += [Case(mode, [native, mode]) for mode in ("too-large", "too-large-async")]
 
@@ -162,6 +173,7 @@ def cases(bench: Bench) -> list[Case]:
         found.append(Case(f"small-{name}", ["small", "torch._dynamo"], [], TORCH, env))
     for remedy in ("", "bf16", "checkpointing"):
         found.append(Case(f"small-{remedy}".strip("-"), ["small", "torch._dynamo"], [remedy], TORCH))
+    found.append(Case("shared", ["shared", "torch._dynamo"], [], TORCH))
     found.append(Case("crowded", ["crowded"], [], share=1))
     for keeps in ("means", "recent", "outputs", "graph"):
         found.append(Case(f"infer-{keeps}", ["infer"], [keeps], TORCH if keeps in ("outputs", "graph") else []))
@@ -176,6 +188,9 @@ def cases(bench: Bench) -> list[Case]:
 
 
 def run_all(bench: Bench, chosen: list[Case]) -> None:
+    native, source = str(bench.folder / NATIVE), str(ROOT / "bench" / f"{NATIVE}.cu")
+    if any(case.command[0] == native for case in chosen) and not Path(native).exists():
+        subprocess.run(["nvcc", "-g", "-arch=native", f"-I{ROOT / 'examples'}", source, "-o", native], check=True)
     with ThreadPoolExecutor(MOST_STARTED) as pool:
         jobs = {case.name: pool.submit(bench.run, case, place) for place, case in enumerate(chosen)}
     failures = [f"{name}: {job.exception()!r}" for name, job in jobs.items() if job.exception()]
@@ -187,10 +202,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="gets each program's recording and log")
     parser.add_argument("--warpsight", default=str(ROOT / "build" / "bin" / "warpsight"))
+    parser.add_argument("--only", nargs="+", metavar="CASE", help="runs these cases alone")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     bench = Bench(options.warpsight, options.folder.resolve())
-    run_all(bench, cases(bench))
+    every = cases(bench)
+    names = {case.name for case in every}
+    wanted = set(options.only or names)
+    if wanted - names:
+        parser.error(f"the cases are {', '.join(sorted(names))}")
+    # The largest batch comes from the model's recording.
+    wanted |= {model for model in MODELS for name in wanted if name.startswith(f"{model}-")}
+    run_all(bench, [case for case in every if case.name in wanted])
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import collections
 import importlib
 import json
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -28,6 +29,20 @@ def bytes_of(tensors: Iterable[Any]) -> int:
     return sum(it.numel() * it.element_size() for it in tensors if torch.is_tensor(it) and it.is_cuda)
 
 
+def by_module(model: Any, optimizer: Any, has_gradients: bool) -> dict[str, dict[str, int]]:
+    """Under the names and keys that `warpsight memory` gives."""
+    sums: dict[str, dict[str, int]] = collections.defaultdict(lambda: collections.defaultdict(int))
+    for name, weight in [*model.named_parameters(), *model.named_buffers()]:
+        path = name.rpartition(".")[0]
+        inner = re.sub(r"\.\d+(?=\.|$)", ".*", f".{path}") + f" ({type(model.get_submodule(path)).__name__})"
+        row = sums[type(model).__name__ + (inner if path else "")]
+        row["weight_bytes"] += bytes_of([weight])
+        row["optimizer_bytes"] += bytes_of(optimizer.state.get(weight, {}).values())
+        if has_gradients:
+            row["gradient_bytes"] += bytes_of([weight.grad])
+    return sums
+
+
 def train(model: Any, optimizer: Any, loss_of: Callable[[], Any], steps: str, passes: int, to_none: bool) -> Truth:
     for _ in range(int(steps)):
         optimizer.zero_grad(set_to_none=to_none)
@@ -35,14 +50,14 @@ def train(model: Any, optimizer: Any, loss_of: Callable[[], Any], steps: str, pa
             loss_of().backward()
         optimizer.step()
     torch.cuda.synchronize()
-    sums = {
+    sums: Truth = {
         "weights": bytes_of([*model.parameters(), *model.buffers()]),
         "optimizer state": bytes_of(value for state in optimizer.state.values() for value in state.values()),
     }
     # Otherwise the peak comes before the gradients.
     if passes > 1 or not to_none:
         sums["gradients"] = bytes_of(parameter.grad for parameter in model.parameters())
-    return sums
+    return sums | {"modules": by_module(model, optimizer, "gradients" in sums)}
 
 
 def classify(model: Any, batch: int) -> Any:
@@ -95,6 +110,24 @@ def small(remedy: str = "") -> Truth:
             return checkpoint_sequential(model, len(model), values, use_reentrant=False).mean()
         with torch.autocast("cuda", torch.bfloat16, enabled=remedy == "bf16"):
             return model(values).mean()
+
+    return train(model, torch.optim.AdamW(model.parameters()), loss_of, "6", passes=2, to_none=True)
+
+
+def shared() -> Truth:
+    """A tied weight, a flat buffer and a bare parameter. Batches grow, so the peak is in a step that gets no look."""
+    with torch.device("cuda"):
+        layers = {"embedding": torch.nn.Embedding(WIDTH, 512), "flat": torch.nn.Linear(512, 512)}
+        layers |= {"norm": torch.nn.BatchNorm1d(512), "head": torch.nn.Linear(512, WIDTH)}
+        model = torch.nn.Sequential(collections.OrderedDict(layers))
+        model.scale = torch.nn.Parameter(torch.ones(WIDTH))
+    model.head.weight = model.embedding.weight
+    flat = torch.nn.utils.parameters_to_vector([*model.flat.parameters(), *model.norm.parameters()]).detach()
+    torch.nn.utils.vector_to_parameters(flat, [*model.flat.parameters(), *model.norm.parameters()])
+    batches = iter(range(WIDTH, 2 * WIDTH, 256))
+
+    def loss_of() -> Any:
+        return (model(torch.randint(WIDTH, (next(batches),), device="cuda")) * model.scale).mean()
 
     return train(model, torch.optim.AdamW(model.parameters()), loss_of, "6", passes=2, to_none=True)
 
