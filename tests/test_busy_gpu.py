@@ -115,8 +115,16 @@ def test_the_size_to_pad_is_named(tmp_path):
     assert "Pad 50,257 to 50,304" in explained(tmp_path, CASES["odd size"][1])["findings"][0]["fix"]
 
 
-@pytest.mark.parametrize(("batch", "queries", "fires"), [(1, 64, True), (32, 64, False), (1, 1, False)])
-def test_a_small_batch_is_found_but_not_in_a_decoder(tmp_path, batch, queries, fires):
+@pytest.mark.parametrize(
+    ("batch", "queries", "expected"),
+    [
+        (1, 64, ["small-batch", "launch-bound"]),
+        (4, 64, ["launch-bound", "small-batch"]),
+        (32, 64, ["launch-bound"]),
+        (1, 1, ["launch-bound"]),
+    ],
+)
+def test_single_samples_are_the_cause_of_their_launches_but_not_in_a_decoder(tmp_path, batch, queries, expected):
     heads = ", ".join([f"bfloat16[{batch}, 8, {queries}, 64]"] * 3)
     layer = [
         (NORM, 3),
@@ -124,7 +132,40 @@ def test_a_small_batch_is_found_but_not_in_a_decoder(tmp_path, batch, queries, f
         (FLASH, 5, "aten::_cudnn_attention_forward", heads),
     ]
     found = ids(explained(tmp_path, [("embed", 2), *layer * 6], host=20 * US, blocks=8))
-    assert found == ["launch-bound", "small-batch"][: 1 + fires]
+    assert found == expected
+
+
+@pytest.mark.parametrize(("host_us", "step_us"), [(0, 4 * 251), (200, 4 * 3 * 205 + 251)])
+def test_the_launches_of_autocasts_casts_limit_its_gain_on_a_slow_host(tmp_path, host_us, step_us):
+    layers = [(SGEMM + str(layer), 4000, *product(4096, 4096, 4096, "float32")) for layer in range(4)]
+    program = Program(tmp_path / "run.wsp", gpu=H100)
+    for _ in range(20):
+        for name, time, operator, inputs in layers:
+            program.host(host_us * US)
+            with program.range(operator, kind="operator", detail=inputs):
+                program.launch(name, time * US)
+        program.sync()
+    first = program.explain()["findings"][0]
+    gain_us = 16000 + host_us - step_us
+    assert (first["id"], first["step_gain_ns"]) == ("fp32-math", pytest.approx(gain_us * US, rel=0.02))
+
+
+def test_an_operator_whose_cause_is_known_is_not_also_called_slow(tmp_path):
+    kernels = [(ALIGNED.format(1), 20000, *product(8192, 1024, 50257)), RELU]
+    assert ids(explained(tmp_path, kernels)) == ["misaligned-shapes"]
+    kernels[0] = (PRODUCT, 20000, *product(8192, 1024, 50304))
+    assert ids(explained(tmp_path, kernels)) == ["slow-operator"]
+
+
+@pytest.mark.parametrize(("forward_us", "line"), [(4000, 12), (100, None)])
+def test_a_backward_pass_without_lines_is_placed_at_a_forward_pass_that_shares_its_cause(tmp_path, forward_us, line):
+    program = Program(tmp_path / "run.wsp", gpu=H100)
+    for _ in range(20):
+        program.launch(SGEMM, forward_us * US, stack=program.stack("/home/me/model.py", 12))
+        with program.range("autograd::engine::evaluate_function: MmBackward0", kind="operator"):
+            program.launch(SGEMM + "_nt", 8000 * US)
+    first = program.explain()["findings"][0]
+    assert (first["id"], first["line"]) == ("fp32-math", line)
 
 
 def test_modules_are_rolled_up_with_their_own_time_in_a_step(tmp_path):

@@ -131,6 +131,65 @@ def test_a_few_downloads_are_a_checkpoint_only_if_their_stack_says_so(tmp_path, 
     assert (first["id"], first["line"]) == (expected, 31)
 
 
+def fed(program, loading=0, size=4 * MB):
+    program.host(loading)
+    program.copy(size)
+    train(program)
+
+
+@pytest.mark.parametrize("batch_bytes", [4 * MB, 3 * MB], ids=["as large as a weight", "of another size"])
+def test_writing_a_checkpoint_is_no_wait_for_the_batch_that_follows(tmp_path, batch_bytes):
+    def step(program, index, slow):
+        fed(program, size=batch_bytes)
+        if slow and index % 8 == 4:
+            save(program)
+
+    slow, fixed = run(tmp_path, step), run(tmp_path, step, False)
+    explained = slow.explain()
+    first = explained["findings"][0]
+    assert (first["id"], first["share"]) == ("checkpoint-stall", pytest.approx(1 - fixed.end / slow.end, rel=0.08))
+    assert "input-starved" not in ids(explained)
+
+
+def test_state_that_goes_back_up_is_no_checkpoint(tmp_path):
+    def step(program, *_):
+        train(program)
+        save(program)
+        for size in STATE:
+            program.copy(size)
+
+    found = ids(run(tmp_path, step).explain("--all"))
+    assert found and "checkpoint-stall" not in found
+
+
+@pytest.mark.parametrize(("loading", "work", "expected"), [(0, 40, "host-work"), (40, 0, "input-starved")])
+def test_steps_without_a_download_tell_work_on_it_from_loading(tmp_path, loading, work, expected):
+    def step(program, index, _):
+        fed(program, loading * MS)
+        if index % 4 == 2:
+            program.copy(MB, up=False, memory="pageable")
+            program.host(work * MS)
+
+    found = ids(run(tmp_path, step).explain())
+    assert [each for each in found if each in ("host-work", "input-starved")] == [expected]
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+@pytest.mark.parametrize(("size", "expected"), [(8, "host-sync"), (1024, "small-copies")])
+def test_single_values_that_are_read_in_a_row_are_syncs_and_rows_are_copies(tmp_path, has_model, size, expected):
+    def step(program, _, slow):
+        program.launch(GEMM if has_model else "stencil", 500 * US)
+        for _ in range(200 if slow else 1):
+            program.host(10 * US)
+            program.copy(size, up=False)
+            program.sync(7)
+
+    slow, fixed = run(tmp_path, step), run(tmp_path, step, False)
+    first = slow.explain()["findings"][0]
+    assert (first["id"], first["share"]) == (expected, pytest.approx(1 - fixed.end / slow.end, rel=0.08))
+    assert ("all in one copy" in first["fix"]) == (expected == "host-sync")
+
+
 def test_one_checkpoint_is_no_finding(tmp_path):
     program = run(tmp_path, lambda program, index, _: checkpoint_stall(program, index, index == 28))
     assert "checkpoint-stall" not in ids(program.explain("--all"))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace warpsight {
 namespace {
@@ -77,6 +78,7 @@ std::vector<Finding> Gains::rank(std::vector<std::pair<size_t, Finding>> found, 
                                     : static_cast<double>(alone_ns_[fix]) / std::max<Int>(summed_run_ns, 1);
   };
   for (auto& [fix, finding] : found) finding.share = share_of(fix);
+  std::set<size_t> explained;
   for (auto& [cause_fix, cause] : found) {
     for (auto& [symptom_fix, symptom] : found) {
       if (symptom_fix <= cause_fix) continue;
@@ -91,12 +93,15 @@ std::vector<Finding> Gains::rank(std::vector<std::pair<size_t, Finding>> found, 
         continue;
       }
       if (symptom.overlaps.empty()) symptom.overlaps = cause.id;
+      // That finding only guesses at a cause, which is now known.
+      if (symptom.id == "slow-operator" && shared_ns > symptom_ns / 2) explained.insert(symptom_fix);
       // The list is in order of gain and the cause comes first, so the symptom is credited with no more than it.
       symptom.share = std::min(symptom.share, cause.share);
     }
   }
   std::vector<Finding> findings;
   for (auto& [fix, finding] : found) {
+    if (explained.contains(fix)) continue;
     finding.recoverable_ns = std::llround(finding.share * run_ns);
     if (!finding.overlaps.empty()) finding.figures.emplace_back("alone_ns", std::round(share_of(fix) * run_ns));
     findings.push_back(std::move(finding));

@@ -31,6 +31,7 @@
   RULE(host_work) \
   RULE(pageable_copy) \
   RULE(graph_break) \
+  RULE(single_samples) \
   RULE(host_sync) \
   RULE(dense_gradient) \
   RULE(unfused_optimizer) \

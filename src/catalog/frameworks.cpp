@@ -105,6 +105,9 @@ constexpr Fix kFixes[] = {
     {"aten::conv", "host-sync",
      "cuDNN's autotuner times its algorithms again for each new shape. Give the convolutions a few fixed shapes, or "
      "set `torch.backends.cudnn.benchmark = False`."},
+    {"torch/serialization.py", "host-sync small-copies pageable-copy",
+     "torch.save and torch.load copy one tensor at a time, and wait for each. Save less often, and load before the "
+     "loop."},
     {"transformers/trainer.py", "host-sync",
      "Hugging Face's Trainer reads the loss. Pass TrainingArguments `logging_nan_inf_filter=False`, and raise "
      "logging_steps."},

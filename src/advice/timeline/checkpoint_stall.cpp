@@ -10,6 +10,22 @@ namespace {
 // A model's state is many tensors, of at least these sizes: weights, biases and a head. A batch's results are few.
 constexpr size_t kFewestTensors = 8, kFewestSizes = 3;
 
+// Most offloaded data goes back up before more comes down. One upload of a tensor's size may be a batch, by chance.
+bool is_offloaded(const Slice& slice, std::span<const Index> downloads) {
+  std::multiset<Int> sizes;
+  Int down_bytes = 0, up_bytes = 0;
+  for (const Index index : downloads) {
+    if (!is_large(slice.work[index], WorkKind::kDownload)) continue;
+    sizes.insert(slice.work[index].size);
+    accumulate(down_bytes, slice.work[index].size);
+  }
+  for (const GpuWork& work : std::span(slice.work).subspan(downloads.back() + 1)) {
+    if (is_large(work, WorkKind::kDownload)) break;
+    if (work.kind == WorkKind::kUpload && !sizes.extract(work.size).empty()) accumulate(up_bytes, work.size);
+  }
+  return up_bytes >= down_bytes / 2;
+}
+
 // A save can come so seldom that no step with detail holds one. So it is known by its downloads as well as by its
 // stack.
 class CheckpointStall : public Detector {
@@ -24,9 +40,7 @@ class CheckpointStall : public Detector {
       if (work.kind == WorkKind::kDownload && work.call != kNoIndex) downloads.push_back(index);
       const bool is_upload = is_large(work, WorkKind::kUpload);
       if (!is_upload && !costs_[index].multiplies_matrices() && index + 1 < std::ssize(slice.work)) continue;
-      // What goes straight back up was offloaded.
-      const auto returns = [&](Index download) { return slice.work[download].size == work.size; };
-      if (!is_upload || std::ranges::none_of(downloads, returns)) study_save(trace, slice, downloads, plan);
+      study_save(trace, slice, downloads, plan);
       downloads.clear();
     }
     return saves_ > before;
@@ -88,7 +102,7 @@ class CheckpointStall : public Detector {
     const bool is_state = downloads.size() >= kFewestTensors && sizes.size() >= kFewestSizes &&
                           std::ranges::count_if(downloads, is_tensor) >= std::ssize(downloads) / kLargePart;
     const Index first = slice.work[downloads[0]].call, last = slice.work[downloads.back()].call;
-    if ((!is_named && !is_state) || last < first) return;
+    if (last < first || (!is_named && (!is_state || is_offloaded(slice, downloads)))) return;
     // Writing the file follows the last download. It can look like the wait for the next batch, which it outlasts.
     const Index next = next_start(slice, last);
     remove_turn(slice, {first, std::max(last, next - 1)}, plan);

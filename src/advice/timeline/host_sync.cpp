@@ -28,6 +28,11 @@ std::vector<bool> waits_that_stay(const Slice& slice) {
   return stays;
 }
 
+// No kernel lies between the two, so one copy could have brought both values.
+bool follows_read(const Slice& slice, const GpuWork& read) {
+  return read.previous != kNoIndex && slice.work[read.previous].kind == WorkKind::kDownload;
+}
+
 class HostSync : public Detector {
  public:
   explicit HostSync(const WorkCosts& costs) : costs_(costs) {}
@@ -60,6 +65,7 @@ class HostSync : public Detector {
                                                          slice.calls[slice.work[next].call].gap != GapKind::kPause);
       const Int restart_ns = restarts ? std::max(slice.work[next].start_ns, awaited.end_ns) : call.end_ns;
       reads_ += reads ? 1 : 0;
+      reads_in_rows_ += reads && follows_read(slice, awaited) ? 1 : 0;
       accumulate(waited_ns_, call.waited_ns);
       sites_.add_call(slice, index, std::max<Int>(restart_ns - awaited.end_ns, 0), {call.start_ns, restart_ns});
     }
@@ -87,6 +93,10 @@ class HostSync : public Detector {
     } else if (setting.is_jax()) {
       finding.fix =
           "Leave results on the GPU: call float(), np.asarray(), print or block_until_ready() only every N steps.";
+    } else if (setting.program.framework == Framework::kCuPy) {
+      finding.fix =
+          "Leave results on the GPU: call float(), .item(), .get(), print or synchronize() only every N steps, and "
+          "write `if array:` as cupy.where.";
     } else {
       finding.fix = mostly_reads ? "Keep the value on the GPU, or copy it with cudaMemcpyAsync into pinned memory and "
                                    "look at it a step later or every N steps."
@@ -99,6 +109,10 @@ class HostSync : public Detector {
       finding.fix = text(
           "{} Keep the values on the GPU, with no .item() or `if tensor:` for each, and read them only every N steps.",
           kBatchTheLoop);
+    }
+    if (2 * reads_in_rows_ > count) {
+      finding.fix += text(" If the host needs every value, download them all in one copy{}.",
+                          setting.is_pytorch() ? ", as `values.tolist()` or `torch.stack(values).tolist()`" : "");
     }
     finding.figures = {{"occurrences", count}, {"wait_ns", waited_ns_}, {"idle_ns", sites_.total_ns()}};
     sites_.locate(setting, finding);
@@ -144,8 +158,9 @@ class HostSync : public Detector {
     };
     Index before = read.previous;
     while (before != kNoIndex && is_statistic(before)) before = slice.work[before].previous;
+    if (before == kNoIndex || slice.work[before].kind != WorkKind::kDownload) return;
     // In a program without a model, the reductions are the work itself.
-    if (before == kNoIndex || slice.work[before].kind != WorkKind::kDownload || !costs_.has_matrix_work()) return;
+    if (!costs_.has_matrix_work() && !follows_read(slice, read)) return;
     for (Index call = slice.work[before].call + 1; slice.work[before].call != kNoIndex && call <= read.call; ++call) {
       plan.remove(slice, call);
       if (slice.calls[call].gap == GapKind::kDispatch) plan.call(call).gap_ns = 0;
@@ -154,7 +169,7 @@ class HostSync : public Detector {
 
   const WorkCosts& costs_;
   Sites sites_;
-  Int reads_ = 0, launches_ = 0, waited_ns_ = 0, loops_ = 0, waits_in_loops_ = 0;
+  Int reads_ = 0, reads_in_rows_ = 0, launches_ = 0, waited_ns_ = 0, loops_ = 0, waits_in_loops_ = 0;
 };
 
 }  // namespace

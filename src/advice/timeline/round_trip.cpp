@@ -52,7 +52,7 @@ class RoundTrip : public Detector {
                   : setting.is_jax()   ? "Keep the array on the GPU: use jax.numpy in place of NumPy between the calls."
                   : setting.program.framework == Framework::kCuPy || finding.file.ends_with(".py")
                       ? "Keep the array on the GPU: drop the .get() or asnumpy() and the asarray() after it, and call "
-                        "CuPy's function in place of NumPy's."
+                        "CuPy's function in place of NumPy's, or that of cupyx.scipy in place of SciPy's."
                       : "Upload once before the loop and download once after it. In between, swap the device pointers.";
     return finding;
   }

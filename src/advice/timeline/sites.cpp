@@ -21,15 +21,24 @@ struct Place {
   Int total_ns = 0;
 };
 
+// The largest. But a backward pass often has no lines, and is changed by editing the forward pass, which has.
+const Place& place_to_show(const std::vector<Place>& places, Int total_ns) {
+  const auto has_line = [](const Place& place) { return place.code.source != nullptr; };
+  if (!places[0].code.backward) return places[0];
+  const auto lined = std::ranges::find_if(places, has_line);
+  return lined != places.end() && lined->total_ns >= total_ns / kThinPart ? *lined : places[0];
+}
+
 // `places` are all of them, largest first.
-void word_spread(const Trace& trace, const std::vector<Place>& places, Int total_ns, Finding& finding) {
+void word_spread(const Trace& trace, const std::vector<Place>& places, const Place& shown, Int total_ns,
+                 Finding& finding) {
   const Place& first = places[0];
-  const CodePlace& code = first.code;
+  const CodePlace& code = shown.code;
   if (places.size() == 1 || first.total_ns >= kSolePlaceShare * total_ns) return;
   // Work that is spread over a library's lines is better placed at the program's own line that leads to them.
   Int under_own_ns = 0;
   for (const Place& place : places) under_own_ns += place.code.own == code.own ? place.total_ns : 0;
-  if (code.own != nullptr && first.total_ns < under_own_ns / 2) place_finding(trace, code, code.own->label(), finding);
+  if (code.own != nullptr && shown.total_ns < under_own_ns / 2) place_finding(trace, code, code.own->label(), finding);
   if (finding.file.empty() && first.total_ns < total_ns / kAllOverPart)
     finding.where = text("all over: {}, the largest being {}", counted(places.size(), "place"), finding.where);
   if (first.total_ns < total_ns / kThinPart) {
@@ -101,16 +110,16 @@ void Sites::locate(const Setting& setting, Finding& finding) const {
   for (const auto& [label, entry] : by_label) places.push_back(entry.first);
   std::ranges::stable_sort(places, std::greater(), &Place::total_ns);
 
-  const Place& first = places[0];
-  const Site& largest = by_label[first.label].second;
-  place_finding(trace, first.code, first.label, finding);
+  const Place& shown = place_to_show(places, total_ns_);
+  const Site& largest = by_label[shown.label].second;
+  place_finding(trace, shown.code, shown.label, finding);
   finding.start_ns = largest.moment.from_ns;
   finding.end_ns = largest.moment.to_ns;
   finding.process = largest.process;
   finding.device = largest.device;
-  word_spread(trace, places, total_ns_, finding);
-  finding.within = {first.range};
-  name_surroundings(trace, first.code, finding);
+  word_spread(trace, places, shown, total_ns_, finding);
+  finding.within = {shown.range};
+  name_surroundings(trace, shown.code, finding);
 }
 
 }  // namespace warpsight

@@ -6,6 +6,16 @@ namespace {
 
 // Packing and unpacking cost a launch each, so fewer copies gain nothing.
 constexpr size_t kShortestRow = 4;
+// The widest number is a complex double.
+constexpr Int kLargestValueBytes = 16;
+
+// A single value that the host waits for is one that it computes or branches with. That is a matter for host-sync.
+bool reads_value(const Slice& slice, Index index) {
+  const HostCall& call = slice.calls[index];
+  const GpuWork& work = slice.work[call.work];
+  if (work.kind != WorkKind::kDownload || work.size > kLargestValueBytes) return false;
+  return call.blocks() || (index + 1 < std::ssize(slice.calls) && slice.calls[index + 1].kind == ApiClass::kSync);
+}
 
 class SmallCopies : public Detector {
  public:
@@ -16,7 +26,8 @@ class SmallCopies : public Detector {
       const HostCall& call = slice.calls[index];
       if (call.work == kNoIndex) continue;
       const GpuWork& work = slice.work[call.work];
-      const bool is_small = call.kind == ApiClass::kCopy && known(work.size) && work.size <= kSmallCopyBytes;
+      const bool is_small = call.kind == ApiClass::kCopy && known(work.size) && work.size <= kSmallCopyBytes &&
+                            !reads_value(slice, index);
       if (!row.empty() &&
           (!is_small || work.kind != slice.work[slice.calls[row[0]].work].kind || call.gap != GapKind::kDispatch)) {
         merge(trace, slice, row, plan);
@@ -33,15 +44,23 @@ class SmallCopies : public Detector {
     finding.evidence = text("{} of {} on average, {} in a row. Each takes {} whatever its size, which makes {}.",
                             setting.rate(count, "transfer"), show_bytes(bytes_ / count), show_count(count / rows_),
                             show_ns(sites_.total_ns() / count), show_rate(bytes_, sites_.total_ns()));
-    finding.fix = setting.is_pytorch()
-                      ? "Join the tensors with torch.stack or torch.cat and copy once, or use torch._foreach_copy_."
-                      : "Pack the pieces into one buffer and copy that, or use cudaMemcpy2D for rows with a pitch.";
+    finding.fix = fix(setting);
     finding.figures = {{"occurrences", count}, {"bytes", bytes_}, {"copy_ns", sites_.total_ns()}};
     sites_.locate(setting, finding);
     return finding;
   }
 
  private:
+  static const char* fix(const Setting& setting) {
+    if (setting.is_pytorch()) {
+      return "Join the tensors with torch.stack or torch.cat and copy once, or use torch._foreach_copy_. If they are "
+             "rows of one tensor, copy it whole and index the copy.";
+    }
+    if (setting.is_jax() || setting.program.framework == Framework::kCuPy)
+      return "Stack the arrays and copy once. If they are rows of one array, copy it whole and index the copy.";
+    return "Pack the pieces into one buffer and copy that, or use cudaMemcpy2D for rows with a pitch.";
+  }
+
   // The first copy carries them all. The syncs between them go too.
   void merge(const Trace& trace, const Slice& slice, std::vector<Index>& row, Plan& plan) {
     if (row.size() >= kShortestRow) {

@@ -1,5 +1,6 @@
 // fp32-math: products, convolutions or attention run in FP32 or TF32, where 16-bit tensor cores are far faster.
 #include "advice/work/rework.h"
+#include "model/graph/median.h"
 
 namespace warpsight {
 namespace {
@@ -11,6 +12,31 @@ constexpr double kHalfBytes = 0.5;
 constexpr double kBetweenConvolutions = 0.65;
 // With a smaller step up in the peak, the casts leave nothing of the gain.
 constexpr double kLeastSpeedUp = 1.9;
+// Autocast converts a layer's input, weight and bias. The backward pass converts their three gradients, for two
+// products.
+constexpr double kCastsOfLayer = 3, kCastsOfGradient = 1.5;
+
+// What the host usually takes to issue one kernel.
+Int usual_issue_ns(const Slice& slice, const Plan& plan) {
+  std::vector<Int> times_ns;
+  for (size_t index = 0; index < slice.calls.size(); ++index) {
+    if (slice.calls[index].kind == ApiClass::kLaunch)
+      times_ns.push_back(plan.calls()[index].gap_ns + plan.calls()[index].cost_ns);
+  }
+  return median_or(times_ns, 0);
+}
+
+// Each cast is one more launch, and once the kernels are short the host may set the pace. Only PyTorch's operators cast
+// like that, and a graph's launch stays one call.
+void add_casts(const Slice& slice, size_t index, const WorkCost& cost, Int issue_ns, Plan& plan) {
+  const Index launch = slice.work[index].call;
+  if (cost.op == nullptr || !measured(cost.calls) || cost.kind == KernelClass::kAttention || launch == kNoIndex ||
+      slice.calls[launch].kind != ApiClass::kLaunch)
+    return;
+  const double casts =
+      cost.phase == Phase::kBackward ? kCastsOfGradient : std::fmin(cost.op->tensors.size(), kCastsOfLayer);
+  accumulate(plan.call(launch).gap_ns, static_cast<Int>(casts * cost.calls * issue_ns));
+}
 
 class Fp32Math : public Rework {
  public:
@@ -54,6 +80,7 @@ class Fp32Math : public Rework {
 
   void replan(const Trace& /*trace*/, const Slice& slice, Plan& plan) override {
     if (!costs_.has_matrix_work()) return;
+    const Int issue_ns = costs_.has_operators() ? usual_issue_ns(slice, plan) : 0;
     bool follows_convolution = false;
     for (size_t index = 0; index < slice.work.size(); ++index) {
       const WorkCost& cost = costs_[index];
@@ -62,6 +89,7 @@ class Fp32Math : public Rework {
       if (is_wide(cost)) {
         accumulate(cost.type == "tf32" ? tf32_ns_ : fp32_ns_, time_ns);
         shorten(slice, index, time_in_half(cost, time_ns), plan);
+        add_casts(slice, index, cost, issue_ns, plan);
         follows_convolution = cost.kind == KernelClass::kConvolution;
       } else if (cost.multiplies_matrices() || cost.kind == KernelClass::kOptimizer ||
                  cost.phase == Phase::kOptimizer) {

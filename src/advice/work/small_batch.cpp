@@ -12,6 +12,10 @@ constexpr double kMostUsedShare = 0.25;
 // Without shapes, kernels must have under this share of the threads that the GPU holds, for most of their time.
 constexpr double kThinShare = 0.25, kMostly = 0.75;
 
+// The finding has two places in the list of rules. A loop that has its inputs at hand and takes them singly was never
+// batched, which is the cause of its launches and its waits. A batch that someone chose, a trainer's or a server's, is
+// less free to change than the way in which it is launched.
+template <bool kAsCause>
 class SmallBatch : public Rework {
  public:
   using Rework::Rework;
@@ -19,27 +23,27 @@ class SmallBatch : public Rework {
   // A decoder's batch is its requests, and without shapes a trainer's small kernels may be those of a small model.
   bool holds(const Setting& setting) const override {
     const Activity activity = setting.program.activity;
-    return setting.steps > 0 && (activity == Activity::kInfers || (activity == Activity::kTrains && known(batch_)));
+    const bool is_cause = activity == Activity::kInfers && batch_ == 1 && !waits_for_requests_;
+    return is_cause == kAsCause && setting.steps > 0 &&
+           (activity == Activity::kInfers || (activity == Activity::kTrains && known(batch_)));
   }
 
   Finding word(const Setting& setting) const override {
     const bool trains = setting.program.activity == Activity::kTrains;
     Finding finding{
         .title = "The batch is too small to fill the GPU",
-        .evidence =
-            text("{}, so each kernel pays for a launch and leaves most of the GPU empty. The gain is for the same "
-                 "samples in batches {} times as large. {}",
-                 known(batch_) ? text("The model runs on {} at a time", counted(batch_, "sample"))
-                               : "The model's grids are small",
-                 growth(), cost_in_words(setting)),
-        .fix =
-            trains
-                ? text("Raise the batch size to {} or more, and the learning rate with it. If gradients are "
-                       "accumulated, take fewer and larger parts.",
-                       kUsualBatch)
-                : text("Stack {} or more inputs and call the model once{}. Where requests come singly, replay it as a "
-                       "CUDA graph.",
-                       kUsualBatch, setting.is_pytorch() ? ", as `model(torch.cat(inputs))`" : ""),
+        .evidence = text(
+            "{}, so its kernels each pay for a launch and leave most of the GPU empty. {} The gain is for the same "
+            "samples in batches {} times as large.",
+            known(batch_) ? text("The model runs on {} at a time", counted(batch_, "sample"))
+                          : "The model has small grids",
+            cost_in_words(setting), growth()),
+        .fix = trains ? text("Raise the batch size to {} or more, and the learning rate with it. If gradients are "
+                             "accumulated, take fewer and larger parts.",
+                             kUsualBatch)
+                      : text("Stack {} or more inputs and call the model once{}. Where requests come singly, or each "
+                             "call needs the one before, replay it as a CUDA graph.",
+                             kUsualBatch, setting.is_pytorch() ? ", as `model(torch.cat(inputs))`" : ""),
         .changes_results = trains};
     if (known(batch_)) finding.figures = {{"batch", batch_}};
     return complete(setting, std::move(finding));
@@ -97,7 +101,9 @@ class SmallBatch : public Rework {
   void replan(const Trace& /*trace*/, const Slice& slice, Plan& plan) override {
     if (!costs_.has_matrix_work() || !slice.idle_is_real) return;
     if (may_decode(slice)) return;
+    waits_for_requests_ |= slice.paused_ns > 0;
     const Int batch = batch_in(slice);
+    if (kAsCause && !known(batch)) return;
     if (batch > kLargestSmallBatch || (!known(batch) && known(batch_))) return;
     batch_ = batch;
     double all_ns = 0, thin_ns = 0, needed_ns = 0;
@@ -129,10 +135,12 @@ class SmallBatch : public Rework {
   // A library's product fills the GPU with few threads, but then runs for longer than this.
   static constexpr Int kLongestThinNs = 20 * kMicrosecond;
   Int batch_ = kUnknown;
+  bool waits_for_requests_ = false;
 };
 
 }  // namespace
 
-Rule small_batch_rule() { return timeline_rule<SmallBatch>("small-batch", Need::kGpuWork); }
+Rule single_samples_rule() { return timeline_rule<SmallBatch<true>>("small-batch", Need::kGpuWork); }
+Rule small_batch_rule() { return timeline_rule<SmallBatch<false>>("small-batch", Need::kGpuWork); }
 
 }  // namespace warpsight

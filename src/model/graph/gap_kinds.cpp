@@ -26,10 +26,11 @@ constexpr Int kCertainGapNs = 100 * kMillisecond;
 constexpr size_t kFewestPauses = 4;
 constexpr Int kShortestPauseNs = 5 * kMillisecond;
 constexpr double kLeastPauseSpread = 2.5;
+// A smaller copy holds a few values, and no data for the host to work on.
+constexpr Int kSmallestArrayBytes = 64 << 10;
 
 // Whether an array of this upload's size has just come down, with no kernel since.
 bool returns_download(const Slice& slice, Index upload) {
-  constexpr Int kSmallestArrayBytes = 64 << 10;
   const Int size = slice.work[upload].size;
   for (Index at = upload - 1; at >= 0 && upload - at <= Index{kNearbyCalls} && slice.work[at].crosses_bus(); --at) {
     if (slice.work[at].kind == WorkKind::kDownload && slice.work[at].size == size) return size > kSmallestArrayBytes;
@@ -88,6 +89,52 @@ void classify_gaps(Slice& slice) {
   }
 }
 
+// The host's time between two kernels, where it holds an upload.
+struct Feeding {
+  Int input_ns = 0;
+  bool uploads = false, downloads_array = false;
+  std::vector<HostCall*> guessed;  // gaps after that download which count as input only because an upload follows
+};
+
+// By the kernel that comes next, which tells the places in a step apart.
+std::unordered_map<StringId, std::vector<Feeding>> feedings_in(Slice& slice) {
+  std::unordered_map<StringId, std::vector<Feeding>> by_kernel;
+  Feeding feeding;
+  for (HostCall& call : slice.calls) {
+    if (call.gap == GapKind::kInput) {
+      accumulate(feeding.input_ns, call.gap_ns());
+      const Int named_ns = slice.time_in(HostCause::kInput).within(call.gap_start_ns, call.start_ns);
+      if (feeding.downloads_array && 2 * named_ns < call.gap_ns()) feeding.guessed.push_back(&call);
+    }
+    if (call.work == kNoIndex) continue;
+    const GpuWork& work = slice.work[call.work];
+    feeding.uploads |= work.kind == WorkKind::kUpload;
+    feeding.downloads_array |= work.kind == WorkKind::kDownload && work.size > kSmallestArrayBytes;
+    if (!work.is_kernel()) continue;
+    if (feeding.uploads) by_kernel[work.name].push_back(std::move(feeding));
+    feeding = {};
+  }
+  return by_kernel;
+}
+
+// A checkpoint, a snapshot or a metric that comes every few steps ends where the next batch is uploaded. The steps
+// without its download show how long loading takes, and a gap that is mostly something else is work on the host.
+void find_work_on_downloads(Slice& slice) {
+  for (const auto& [kernel, feedings] : feedings_in(slice)) {
+    std::vector<Int> plain_ns;
+    for (const Feeding& feeding : feedings) {
+      if (!feeding.downloads_array) plain_ns.push_back(feeding.input_ns);
+    }
+    if (2 * plain_ns.size() < feedings.size()) continue;
+    const Int loading_ns = median_or(plain_ns, 0);
+    for (const Feeding& feeding : feedings) {
+      for (HostCall* call : feeding.guessed) {
+        if (call->gap_ns() / 2 > loading_ns) call->gap = GapKind::kHostWork;
+      }
+    }
+  }
+}
+
 // Loading or computing takes much the same time at one place in the program. Waiting for the next request does not.
 void find_pauses(Slice& slice, SteadyWork& steady) {
   std::map<std::tuple<StringId, Int, StringId, GapKind>, std::vector<HostCall*>> by_place;
@@ -127,6 +174,7 @@ void find_pauses(Slice& slice, SteadyWork& steady) {
 
 void set_gap_kinds(Slice& slice, SteadyWork& steady) {
   classify_gaps(slice);
+  find_work_on_downloads(slice);
   find_pauses(slice, steady);
 }
 
