@@ -138,6 +138,7 @@ std::vector<StreamEnd> stream_ends(const Trace& trace) {
     if (!queue.untimed.empty()) {
       const Operation& first = *std::min_element(queue.untimed.begin(), queue.untimed.end());
       end.unfinished = name_of(trace, first);
+      end.is_block = first.kind == GpuKind::kGraphBlock;
       end.pending = std::ssize(queue.untimed);
       end.correlation = first.correlation;
       by_launch.emplace(std::pair(end.process, first.correlation), ends.size());

@@ -20,6 +20,7 @@ struct StreamEnd {
   // From its launch, or from when the stream was free for it, to the end of its process's recording.
   Int since_ns = kUnknown, waiting_ns = kUnknown;
   Int stack = kUnknown, correlation = kUnknown;  // of its launch
+  bool is_block = false;                         // the first is a graph's launch, whose nodes are not told apart
 };
 
 // Whether any kernel or copy lacks its times. It reads only such rows.

@@ -20,6 +20,7 @@ struct Calls {
   Int count = 0;
   Durations durations;
   Int own_ns = kUnknown;
+  Int estimated = 0;
 
   void add(Int duration_ns, Int early_ns = 0) {
     ++count;
@@ -27,8 +28,9 @@ struct Calls {
     if (known(duration_ns)) durations.add(duration_ns + early_ns);
   }
   NamedTime named(std::string name) const {
-    return {std::move(name),    count, durations.total_ns(), durations.min_ns(), durations.median_ns(),
-            durations.max_ns(), own_ns};
+    return {
+        std::move(name), count,    durations.total_ns(), durations.min_ns(), durations.median_ns(), durations.max_ns(),
+        own_ns,          estimated};
   }
 };
 
@@ -166,6 +168,7 @@ class Summarizer {
         accumulate(totals.kernel_ns, duration_ns);
         if (known(duration_ns)) accumulate(early_ns_, event.early_ns());
         kernels_[event.kernel().name].add(duration_ns, event.early_ns());
+        if (event.is_estimated()) ++kernels_[event.kernel().name].estimated;
         break;
       case GpuKind::kMemcpy: {
         const Memcpy& copy = event.memcpy();

@@ -20,6 +20,7 @@ struct NamedTime {
   Int median_ns = kUnknown;
   Int max_ns = kUnknown;
   Int own_ns = kUnknown;  // the total, less a kernel's waits for its turn on its stream
+  Int estimated_calls = 0;
 };
 
 struct Transfer {

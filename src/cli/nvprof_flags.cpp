@@ -215,6 +215,7 @@ NvprofRequest parse_nvprof_flags(const Arguments& arguments) {
   sections.runtime_calls = calls == "all" || calls == "runtime";
   sections.driver_calls = calls == "all" || calls == "driver";
   sections.unified_memory = unified_memory != "off";
+  request.record.settings.every_node = true;
   request.record.settings.all_api_calls = calls != "none" && sections.metrics.empty();
   request.record.settings.wait_for_profiler_start = from_start == "off";
   if (from_start == "off") request.record.rerun_flags = "--profile-from-start off";

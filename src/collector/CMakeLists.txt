@@ -1,7 +1,7 @@
 if(NOT WARPSIGHT_HAS_CUDA)
   return()
 endif()
-file(GLOB left_out RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} counters/*.cpp)
+file(GLOB left_out RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} counters/*.cpp graphs/*.cpp)
 if(WARPSIGHT_HAS_COUNTERS)
   set(left_out no_counters.cpp)
 endif()

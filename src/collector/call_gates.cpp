@@ -16,7 +16,8 @@ constexpr auto kPause = 20us;
 thread_local int shut_by_this_thread = 0;
 
 std::optional<CallGates::Gate> gate_for(std::string_view function) {
-  for (const std::string_view start : {"cuGraphLaunch", "cuGraphInstantiate", "cuGraphExec", "cuGraphUpload"}) {
+  for (const std::string_view start :
+       {"cuGraphLaunch", "cuGraphInstantiate", "cuGraphExec", "cuGraphUpload", "cuGraphNodeSetEnabled"}) {
     if (function.starts_with(start)) return CallGates::kGraphs;
   }
   for (const std::string_view start :
@@ -28,13 +29,13 @@ std::optional<CallGates::Gate> gate_for(std::string_view function) {
 
 }  // namespace
 
-CallGates::Shut::Shut(CallGates& gates, Gate gate) : shutters_(gates.shutters_[gate]) {
+CallGates::Shut::Shut(CallGates& gates, Gate gate, bool waits) : shutters_(gates.shutters_[gate]) {
   ++shutters_;
   ++shut_by_this_thread;
   const auto end = std::chrono::steady_clock::now() + kPatience;
   const int own = gates.depth_of_this_thread(gate) > 0 ? 1 : 0;
   for (; gates.inside_[gate] > own; std::this_thread::sleep_for(kPause)) {
-    if (std::chrono::steady_clock::now() > end) return;
+    if (!waits || std::chrono::steady_clock::now() > end) return;
   }
   is_empty_ = true;
 }

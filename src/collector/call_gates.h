@@ -21,7 +21,7 @@ class CallGates {
   // does that waits for room in the queue: the others must not wait for the GPU too.
   class Shut {
    public:
-    Shut(CallGates& gates, Gate gate);
+    Shut(CallGates& gates, Gate gate, bool waits = true);
     Shut(const Shut&) = delete;
     Shut& operator=(const Shut&) = delete;
     ~Shut();

@@ -7,6 +7,7 @@
 #include "collector/detail/detail_switch.h"
 #include "collector/failed_requests.h"
 #include "collector/fault_hint.h"
+#include "collector/graphs/graph_sampling.h"
 #include "collector/own_kernels.h"
 #include "collector/session.h"
 #include "collector/stacks/call_stacks.h"
@@ -22,6 +23,7 @@ Extensions make_extensions(Session& session) {
   // Each returns null where its setting is off.
   const std::vector<std::unique_ptr<Extension> (*)(Session&)> makers = {
       // clang-format off
+      make_graph_sampling,  // first: a graph's launch that it missed could crash
       make_detail_switch,
       make_call_stacks,
       make_torch_watch,

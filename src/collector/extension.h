@@ -2,8 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <variant>
 #include <vector>
 
+#include "format/gpu_rows.h"
 #include "format/host_rows.h"
 #include "format/writer.h"
 #include "nvidia/cupti_api.h"
@@ -11,6 +13,8 @@
 namespace warpsight {
 
 class Session;
+
+using NodeRow = std::variant<Kernel, Memcpy, Memset>;
 
 // Made inside cuInit once tracing works, so a constructor may use CUPTI but not the driver. Never destroyed.
 class Extension {
@@ -25,6 +29,10 @@ class Extension {
   virtual void on_shape(StringId /*kernel*/, const Shape& /*shape*/, Int /*shape_id*/) {}
   // Of each kernel, copy and memset.
   virtual void on_gpu_work(Int /*correlation*/) {}
+  // Of each one that a graph ran, as it is written.
+  virtual void on_graph_node(const NodeRow& /*row*/) {}
+  // Of a graph's launch that was timed as one block. True where this has written its nodes.
+  virtual bool on_graph_block(const GraphBlock& /*block*/, Writer& /*writer*/) { return false; }
   // A call whose name is set to unknown is left out.
   virtual void on_api_call(ApiCall& /*row*/, Writer& /*writer*/) {}
   // On the collector's thread, before each flush.
@@ -37,6 +45,20 @@ class Extension {
   virtual void on_stop() {}
   // Once, after that flush, inside Output::write().
   virtual void on_last_record(Writer& /*writer*/) {}
+};
+
+// While it lives, this thread's CUDA calls are one extension's own, and nothing else hears of them.
+class OwnCalls {
+ public:
+  explicit OwnCalls(Extension& maker) { maker_ = &maker; }
+  OwnCalls(const OwnCalls&) = delete;
+  OwnCalls& operator=(const OwnCalls&) = delete;
+  ~OwnCalls() { maker_ = nullptr; }
+
+  static Extension* maker() { return maker_; }
+
+ private:
+  static inline thread_local Extension* maker_ = nullptr;
 };
 
 using Extensions = std::vector<std::unique_ptr<Extension>>;

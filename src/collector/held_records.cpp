@@ -68,6 +68,7 @@ std::optional<GpuPlace> gpu_place_of(const CUpti_Activity& record) {
     case CUPTI_ACTIVITY_KIND_MEMCPY: return place_in<MemcpyRecord>(record);
     case CUPTI_ACTIVITY_KIND_MEMCPY2: return place_in<PeerCopyRecord>(record);
     case CUPTI_ACTIVITY_KIND_MEMSET: return place_in<MemsetRecord>(record);
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: return place_in<BlockRecord>(record);
     default: return std::nullopt;
   }
 }

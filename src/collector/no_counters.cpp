@@ -1,7 +1,8 @@
-// Takes the place of counters/ in a build whose CUDA headers are too old.
+// Takes the place of counters/ and graphs/ in a build whose CUDA headers are too old.
 #include "collector/counters/cold_launches.h"
 #include "collector/counters/counting.h"
 #include "collector/counters/gpu_metrics.h"
+#include "collector/graphs/graph_sampling.h"
 #include "collector/session.h"
 
 namespace warpsight {
@@ -18,5 +19,7 @@ std::unique_ptr<Extension> make_counting(Session& session) {
 std::unique_ptr<Extension> make_cold_launches(Session& /*session*/) { return nullptr; }
 
 std::unique_ptr<Extension> make_gpu_metrics(Session& /*session*/) { return nullptr; }
+
+std::unique_ptr<Extension> make_graph_sampling(Session& /*session*/) { return nullptr; }
 
 }  // namespace warpsight

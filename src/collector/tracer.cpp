@@ -174,6 +174,7 @@ void Tracer::report_losses() {
 void Tracer::on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   Tracer& self = *static_cast<Tracer*>(tracer);
   if (!self.session_.is_current()) return;
+  if (Extension* maker = OwnCalls::maker()) return guarded([&] { maker->on_callback(domain, id, data); });
   // Also once stopped, since stopping needs the gates.
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
     guarded([&] { self.on_driver_call(id, *static_cast<const CUpti_CallbackData*>(data)); });

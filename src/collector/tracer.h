@@ -47,7 +47,7 @@ class Tracer {
   CUpti_SubscriberHandle subscriber() const { return subscriber_; }
   const ApiFunctions& functions() const { return functions_; }
   ActivitySwitch& activities() { return activities_; }
-  const CallGates& gates() const { return gates_; }
+  CallGates& gates() { return gates_; }
   Translator& translator() { return translator_; }
 
  private:

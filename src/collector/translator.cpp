@@ -1,5 +1,6 @@
 #include "collector/translator.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/kernel_name.h"
@@ -101,6 +102,7 @@ bool Translator::is_hidden(const CUpti_Activity& record) {
     case CUPTI_ACTIVITY_KIND_MEMCPY: return hides(as<MemcpyRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY2: return hides(as<PeerCopyRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMSET: return hides(as<MemsetRecord>(record));
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: return hides(as<BlockRecord>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return hidden_calls_.hides(correlation_of(as<MemoryRecord>(record).correlationId));
     // It has no id, so it goes with the latest call before it.
@@ -129,7 +131,11 @@ Row Translator::gpu_row(const Record& record) {
   row.context = record.contextId;
   row.stream = record.streamId;
   row.correlation = correlation_of(record.correlationId);
-  if (record.graphNodeId != 0) row.graph_node = static_cast<Int>(record.graphNodeId);
+  if constexpr (std::is_same_v<Row, GraphBlock>) {
+    row.graph = record.graphId;
+  } else if (record.graphNodeId != 0) {
+    row.graph_node = static_cast<Int>(record.graphNodeId);
+  }
   for (const auto& extension : extensions_) extension->on_gpu_work(row.correlation);
   return row;
 }
@@ -146,15 +152,27 @@ Memcpy Translator::copy_row(const Record& record) {
 
 template <typename Row>
 void Translator::add_work(const Row& row, Output& output, Writer& writer) {
-  if (!known(row.graph_node) || !last_replays_.leaves_out(row.correlation, row.start_ns, row.end_ns, output, writer))
-    writer.add(row);
+  if (known(row.graph_node)) {
+    if (last_replays_.leaves_out(row.correlation, row.start_ns, row.end_ns, output, writer)) return;
+    const NodeRow node = row;
+    for (const auto& extension : extensions_) extension->on_graph_node(node);
+  }
+  writer.add(row);
+}
+
+// A block with no times keeps its own row too, since nothing says which of its nodes is stuck.
+void Translator::add_block(const BlockRecord& record, Writer& writer) {
+  const auto row = gpu_row<GraphBlock>(record);
+  const bool has_nodes =
+      std::ranges::any_of(extensions_, [&](const auto& extension) { return extension->on_graph_block(row, writer); });
+  if (!has_nodes || !is_timed(row)) writer.add(row);
 }
 
 void Translator::translate(const CUpti_Activity& record, Output& output, Writer& writer) {
   if (record.kind == CUPTI_ACTIVITY_KIND_OVERHEAD) free_details(record);
   if (drops_all_ || is_hidden(record)) return;
   for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                          CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
+                          CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_GRAPH_TRACE}) {
     if (record.kind == kind) output.saw_gpu_work();
   }
   switch (record.kind) {
@@ -174,6 +192,7 @@ void Translator::translate(const CUpti_Activity& record, Output& output, Writer&
       row.bytes = static_cast<Int>(as<MemsetRecord>(record).bytes);
       return add_work(row, output, writer);
     }
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: return add_block(as<BlockRecord>(record), writer);
     case CUPTI_ACTIVITY_KIND_MEMORY2: return add_allocation(as<MemoryRecord>(record), writer);
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: return add_migration(as<MigrationRecord>(record), writer);
     case CUPTI_ACTIVITY_KIND_OVERHEAD: return add_overhead(as<OverheadRecord>(record), writer);

@@ -63,6 +63,7 @@ class Translator {
   void add_work(const Row& row, Output& output, Writer& writer);
   KnownKernel& known_kernel(const char* mangled, Writer& writer);
   void add_kernel(const KernelRecord& record, Output& output, Writer& writer);
+  void add_block(const BlockRecord& record, Writer& writer);
   void add_api_call(const ApiRecord& record, Output& output, Writer& writer);
   void add_allocation(const MemoryRecord& record, Writer& writer);
   void add_migration(const MigrationRecord& record, Writer& writer);

@@ -150,6 +150,8 @@ const std::vector<GpuEventRows::Column>& GpuEventRows::columns() {
       {{"line", kInteger, "The line in that file"}, [](Self& it) { return it.line(); }},
       {{"graph_node", kInteger, "The id of its node, where it is part of a graph's replay"},
        [](Self& it) { return number_cell(it.event_->graph_node); }},
+      {{"estimated", kInteger, "1 where that replay was timed as one block, so that its own time is an estimate"},
+       [](Self& it) { return Cell(Int{it.event_.is_estimated()}); }},
   };
   // clang-format on
   return columns;

@@ -22,6 +22,10 @@ const Labels& migration_kinds() {
 
 ColumnSpec graph_node_column() { return number("graph_node", "The CUDA graph node that ran it, if any"); }
 
+ColumnSpec estimated_column() {
+  return number("estimated", "1 where its graph's replay was timed as one block, so that its own time is an estimate");
+}
+
 }  // namespace
 
 const Labels& memory_kind_labels() {
@@ -55,7 +59,8 @@ const TableSpec& Kernel::table() {
         reference("shape", "The launch configuration", Shape::table().id), device_column(), context_column(),
         stream_column(), correlation_column(), graph_node_column(),
         number("untimed_ns", "Its duration, where the source gives one but no place on a timeline"),
-        number("perturbed", "1 where counting slowed this launch, so that its time is not the program's own")}});
+        number("perturbed", "1 where counting slowed this launch, so that its time is not the program's own"),
+        estimated_column()}});
   return spec;
 }
 
@@ -69,7 +74,7 @@ const TableSpec& Memcpy::table() {
         choice("source", "The memory read", memory_kind_labels()),
         choice("destination", "The memory written", memory_kind_labels()), device_column(), context_column(),
         stream_column(), correlation_column(), graph_node_column(),
-        number("peer_device", "The other GPU of a peer copy")}});
+        number("peer_device", "The other GPU of a peer copy"), estimated_column()}});
   return spec;
 }
 
@@ -80,7 +85,7 @@ const TableSpec& Memset::table() {
                         TableKind::kTimed,
                         "Memory fills",
                         {start_column(), end_column(), number("bytes", "Bytes set"), device_column(), context_column(),
-                         stream_column(), correlation_column(), graph_node_column()}});
+                         stream_column(), correlation_column(), graph_node_column(), estimated_column()}});
   return spec;
 }
 

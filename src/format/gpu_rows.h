@@ -27,6 +27,7 @@ struct Kernel {
   Int graph_node = kUnknown;
   Int untimed_ns = kUnknown;
   Int perturbed = 0;
+  Int estimated = 0;
   static const TableSpec& table();
 };
 
@@ -43,6 +44,7 @@ struct Memcpy {
   Int correlation = kUnknown;
   Int graph_node = kUnknown;
   Int peer_device = kUnknown;
+  Int estimated = 0;
   static const TableSpec& table();
 };
 
@@ -53,6 +55,7 @@ struct Memset {
   Int device = kUnknown, context = kUnknown, stream = kUnknown;
   Int correlation = kUnknown;
   Int graph_node = kUnknown;
+  Int estimated = 0;
   static const TableSpec& table();
 };
 

@@ -16,6 +16,7 @@ void each_setting(Settings& settings, Visit visit) {
   visit("WARPSIGHT_STANDALONE", settings.is_standalone);
   visit("WARPSIGHT_CUPTI", settings.cupti_path);
   visit("WARPSIGHT_ALL_API_CALLS", settings.all_api_calls);
+  visit("WARPSIGHT_EVERY_NODE", settings.every_node);
   visit("WARPSIGHT_MAX_BYTES", settings.max_bytes);
   visit("WARPSIGHT_STACKS", settings.stacks);
   visit("WARPSIGHT_TORCH", settings.torch);

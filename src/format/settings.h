@@ -15,6 +15,7 @@ struct CollectorSettings {
   bool is_standalone = false;  // started from `warpsight env`, with no `record`
   std::string cupti_path;
   bool all_api_calls = false;
+  bool every_node = false;   // of a graph is timed, in every replay
   Int max_bytes = kUnknown;  // of all parts together
   Int keep_last_ns = kUnknown;
 

@@ -18,6 +18,7 @@ using KernelRecord = CUpti_ActivityKernel8;
 using MemcpyRecord = CUpti_ActivityMemcpy5;
 using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;
 using MemsetRecord = CUpti_ActivityMemset4;
+using BlockRecord = CUpti_ActivityGraphTrace;
 using MemoryRecord = CUpti_ActivityMemory3;
 using MigrationRecord = CUpti_ActivityUnifiedMemoryCounter2;
 using OverheadRecord = CUpti_ActivityOverhead;

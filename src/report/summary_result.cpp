@@ -103,6 +103,9 @@ const Record<TimeRow>& kernel_record() {
   static const auto record =
       time_record("KernelTime", "The launches of one kernel.")
           .nullable("own_ns", &NamedTime::own_ns, "The total, less its waits for its turn on its stream.", "Own")
+          .key("estimated_calls", &NamedTime::estimated_calls,
+               "Those in a graph's replay that was timed as one block, whose own times are estimates.",
+               {"Estimated", Look::kIfAny})
           .shown("label", &NamedTime::name, {"Name", Unit::kKernel});
   return record;
 }

@@ -21,6 +21,16 @@ GpuScan::GpuScan(const Trace& trace, Window window, Int process, KernelStarts st
   choose();
 }
 
+bool GpuScan::is_estimated() const {
+  switch (event_.kind) {
+    case GpuKind::kKernel: return kernel().estimated == 1;
+    case GpuKind::kMemcpy: return memcpy().estimated == 1;
+    case GpuKind::kMemset: return memset().estimated == 1;
+    case GpuKind::kGraphBlock: break;
+  }
+  return false;
+}
+
 GpuScan& GpuScan::operator++() {
   switch (event_.kind) {
     case GpuKind::kKernel: ++kernels_; break;

@@ -36,6 +36,8 @@ class GpuScan {
   const GraphBlock& graph_block() const { return *blocks_; }
   // How long before its turn the current event was stamped.
   Int early_ns() const { return event_.kind == GpuKind::kKernel ? kernels_.early_ns() : 0; }
+  // Whether its time is a share of its graph's, and not measured.
+  bool is_estimated() const;
   // Nsight Systems lists the driver's moves of managed memory both as migrations and as copies that no call launched.
   bool is_migration() const {
     return event_.kind == GpuKind::kMemcpy && !known(event_.correlation) && memcpys_->source == MemoryKind::kManaged &&

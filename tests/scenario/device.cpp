@@ -121,6 +121,13 @@ void let_gpu_update([[maybe_unused]] CUgraph graph) {
 #endif
 }
 
+void disable_a_node(CUgraphExec executable, CUgraph graph) {
+  CUgraphNode node = nullptr;
+  size_t count = 1;
+  call_driver("cuGraphGetNodes", graph, &node, &count);
+  check(cuGraphNodeSetEnabled(executable, node, 0));
+}
+
 float time_launches(const std::string& name, std::int64_t count, std::uint64_t duration_ns, CUstream stream) {
   use_gpu();
   function_named(name);

@@ -21,8 +21,9 @@ void launch(const std::string& name, std::int64_t count, std::uint64_t duration_
 void launch_too_large();
 // With no block shape or argument, so only for the stand-in.
 void launch_the_old_way(const std::string& name);
-// Makes the graph's one node device-updatable.
+// Makes one of the graph's nodes device-updatable.
 void let_gpu_update(CUgraph graph);
+void disable_a_node(CUgraphExec executable, CUgraph graph);
 // Times the launches with two events, as an autotuner does, and returns the milliseconds.
 float time_launches(const std::string& name, std::int64_t count, std::uint64_t duration_ns, CUstream stream);
 // Allocates, uploads, sets, downloads and frees.

@@ -53,6 +53,7 @@ struct Step {
 };
 
 CUstream stream = nullptr;
+CUgraph captured = nullptr;
 CUgraphExec graph = nullptr;
 CUdeviceptr block = 0;
 
@@ -148,15 +149,13 @@ void launch_beside_old(const Step& step) {
 // end-capture:updatable and end-capture:launchable give the GPU those rights over the graph.
 void end_capture(const Step& step) {
   constexpr unsigned kDeviceLaunch = 4;
-  CUgraph captured = nullptr;
   check(cuStreamEndCapture(stream, &captured));
   if (step.rest == "updatable") let_gpu_update(captured);
   check(cuGraphInstantiateWithFlags(&graph, captured, step.rest == "launchable" ? kDeviceLaunch : 0));
 }
 
 void end_capture_on_wrong_thread() {
-  CUgraph captured = nullptr;
-  std::thread([&] { cuStreamEndCapture(stream, &captured); }).join();
+  std::thread([] { cuStreamEndCapture(stream, &captured); }).join();
 }
 
 void push_registered(const char* name) {
@@ -210,6 +209,10 @@ const std::map<std::string, std::function<void(const Step&)>> kSteps = {
      [](const Step& step) {
        for (std::int64_t done = 0; done < step.number(1, 1); ++done) check(cuGraphLaunch(graph, stream));
      }},
+    {"disable-node", [](const Step&) { disable_a_node(graph, captured); }},
+    {"destroy-graph", [](const Step&) { check(cuGraphExecDestroy(graph)); }},
+    {"replay-on-thread",
+     [](const Step&) { std::thread([] { use_gpu(), check(cuGraphLaunch(graph, stream)); }).join(); }},
     {"profiler-start", [](const Step&) { check(cuProfilerStart()); }},
     {"profiler-stop", [](const Step&) { check(cuProfilerStop()); }},
     {"own-profiler", [](const Step& step) { std::printf("%ld\n", profile_itself(step.number(1))); }},

@@ -95,6 +95,7 @@ Finding word(const Hang& hang, const Trace& trace, CodePlaces& places) {
             "different operation: it has taken another branch, run out of data or failed."
           : "Check the kernel's loops and barriers, and any flag or event that its stream waits for. cuda-gdb can "
             "attach to the process and show where its threads are.";
+  if (end.is_block) finding.fix = "Record with `--graphs nodes` to learn which of the graph's kernels it is.";
   finding.figures = {{"waiting_ns", static_cast<double>(end.waiting_ns)}};
   finding.start_ns = end.since_ns;
   finding.end_ns = end.since_ns + end.waiting_ns;

@@ -37,7 +37,25 @@ Executable make_executable(const CountingDriver& driver, Fill fill) {
   return {executable, [&driver](CUgraphExec own) { driver.destroy_executable(own); }};
 }
 
+// A launch takes either kind of handle.
+CUfunction function_of(const CUDA_KERNEL_NODE_PARAMS& node) {
+  return node.func != nullptr ? node.func : reinterpret_cast<CUfunction>(node.kern);
+}
+
 }  // namespace
+
+const char* symbol_of(const CountingDriver& driver, const CUDA_KERNEL_NODE_PARAMS& node) {
+  const char* symbol = nullptr;
+  const bool is_named = driver.function_name(&symbol, function_of(node)) == CUDA_SUCCESS ||
+                        driver.kernel_name(&symbol, reinterpret_cast<CUkernel>(function_of(node))) == CUDA_SUCCESS;
+  return is_named ? symbol : nullptr;
+}
+
+bool is_device_updatable(const CountingDriver& driver, CUgraphNode kernel) {
+  CUlaunchAttributeValue value{};
+  return driver.node_attribute(kernel, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value) == CUDA_SUCCESS &&
+         value.deviceUpdatableKernelNode.deviceUpdatable != 0;
+}
 
 CUresult UnrolledNode::run(const CountingDriver& driver, CUstream stream) {
   if (transfer) return driver.launch_graph(transfer.get(), stream);
@@ -67,10 +85,7 @@ bool UnrolledGraph::has_updatable_node(CUgraph graph) const {
     if (CUgraph child = nullptr; type == CU_GRAPH_NODE_TYPE_GRAPH) {
       return driver_.child_graph(node, &child) == CUDA_SUCCESS && has_updatable_node(child);
     }
-    CUlaunchAttributeValue value{};
-    return type == CU_GRAPH_NODE_TYPE_KERNEL &&
-           driver_.node_attribute(node, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value) == CUDA_SUCCESS &&
-           value.deviceUpdatableKernelNode.deviceUpdatable != 0;
+    return type == CU_GRAPH_NODE_TYPE_KERNEL && is_device_updatable(driver_, node);
   });
 }
 
@@ -138,13 +153,9 @@ UnrolledNode UnrolledGraph::kernel_of(CUgraphNode node, CUcontext context) const
   CUDA_KERNEL_NODE_PARAMS given{};
   check(driver_.kernel_node(node, &given));
   refuse_unless(given.ctx == nullptr || given.ctx == context, "it spans several contexts");
-  const char* symbol = nullptr;
-  // A launch takes either kind of handle.
-  CUfunction function = given.func != nullptr ? given.func : reinterpret_cast<CUfunction>(given.kern);
-  if (driver_.function_name(&symbol, function) != CUDA_SUCCESS) {
-    check(driver_.kernel_name(&symbol, reinterpret_cast<CUkernel>(function)));
-  }
-  UnrolledNode kernel{{key_of(symbol, given), function}, given.kernelParams, given.extra};
+  const char* symbol = symbol_of(driver_, given);
+  refuse_unless(symbol != nullptr, "the driver does not name one of its kernels");
+  UnrolledNode kernel{{key_of(symbol, given), function_of(given)}, given.kernelParams, given.extra};
   if (std::uint64_t id = 0; cupti_.get_graph_node_id(node, &id) == CUPTI_SUCCESS) {
     kernel.launch.graph_node = static_cast<Int>(id);
   }

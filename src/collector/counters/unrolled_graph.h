@@ -14,6 +14,10 @@ namespace warpsight::counting {
 
 using Executable = std::shared_ptr<CUgraphExec_st>;
 
+// Null where the driver does not say.
+const char* symbol_of(const CountingDriver& driver, const CUDA_KERNEL_NODE_PARAMS& node);
+bool is_device_updatable(const CountingDriver& driver, CUgraphNode kernel);
+
 struct UnrolledNode {
   // A kernel,
   Launch launch;

@@ -77,7 +77,7 @@ void DetailSwitch::listen(bool on) {
   is_listening_ = on;
   if (!on && (session_.settings().stacks || environment_value("CUDA_LAUNCH_BLOCKING") == "1")) return;
   breaks_ += on ? 0 : 1;
-  const Tracer& tracer = *session_.tracer();
+  Tracer& tracer = *session_.tracer();
   for (const auto& [domain, roles] : {std::pair(CUPTI_CB_DOMAIN_RUNTIME_API, &runtime_roles_),
                                       std::pair(CUPTI_CB_DOMAIN_DRIVER_API, &driver_roles_)}) {
     for (CUpti_CallbackId id = 0; id < roles->size(); ++id) {

@@ -39,7 +39,7 @@ std::vector<std::string> recording_variables(const TrialRequest& request, const 
   const std::string range = timing.is_batched ? text("{}*", kBatchRangePrefix) : timing.range;
   RecordRequest recording{.variables = {text("{}={}", kColdRangeVariable, range)}};
   CollectorSettings& settings = recording.settings;
-  settings = {.parts_folder = parts_folder, .cupti_path = request.cupti};
+  settings = {.parts_folder = parts_folder, .cupti_path = request.cupti, .every_node = true};
   settings.counters.cold_cache = timing.is_cold;
   if (!metrics.empty()) {
     settings.range = range;

@@ -97,9 +97,11 @@ void add_record(const void* record, std::size_t size, std::uint64_t ready_ns) {
   std::memcpy(place, record, size);
   if (ready_ns != 0) {
     // Kernels, copies and memsets keep their two times at the same place.
-    constexpr std::size_t kTimesAt = offsetof(CUpti_ActivityKernel9, start);
+    const std::size_t times_at = kind_at(place) == CUPTI_ACTIVITY_KIND_GRAPH_TRACE
+                                     ? offsetof(CUpti_ActivityGraphTrace, start)
+                                     : offsetof(CUpti_ActivityKernel9, start);
     std::memcpy(buffer.unfinished.emplace_back(Unfinished{place, {}, ready_ns}).record.data(), record, size);
-    std::memset(place + kTimesAt, 0, 2 * sizeof(std::uint64_t));
+    std::memset(place + times_at, 0, 2 * sizeof(std::uint64_t));
     kind_at(place) |= kUnfinishedBit;
   }
   buffer.used += kRecordBytes;

@@ -29,8 +29,10 @@ const char* driver_call_name(CUpti_CallbackId id) {
     NAMED(cuEventElapsedTime);
     NAMED(cuEventRecord);
     NAMED(cuEventSynchronize);
+    NAMED(cuGraphExecDestroy);
     NAMED(cuGraphInstantiateWithFlags);
     NAMED(cuGraphLaunch);
+    NAMED(cuGraphNodeSetEnabled);
     NAMED(cuLaunchGrid);
     NAMED(cuLaunchKernel);
     NAMED(cuMemAllocManaged);

@@ -26,7 +26,7 @@ Record gpu_record(CUpti_ActivityKind kind, const Work& work) {
   record.contextId = context()->id;
   record.streamId = work.stream;
   record.correlationId = work.correlation;
-  record.graphNodeId = work.graph_node;
+  if constexpr (requires { record.graphNodeId; }) record.graphNodeId = work.graph_node;
   return record;
 }
 
@@ -51,6 +51,7 @@ class Recorder : public Listener {
   }
 
   void on_work(const Work& work) override {
+    if (work.is_in_block) return;
     if (work.kind == Work::kKernel) return add_kernel(work);
     if (work.kind == Work::kMemset) {
       auto record = gpu_record<CUpti_ActivityMemset4>(CUPTI_ACTIVITY_KIND_MEMSET, work);
@@ -63,6 +64,13 @@ class Recorder : public Listener {
     record.copyKind = is_upload ? CUPTI_ACTIVITY_MEMCPY_KIND_HTOD : CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
     record.srcKind = is_upload ? CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE : CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
     record.dstKind = is_upload ? CUPTI_ACTIVITY_MEMORY_KIND_DEVICE : CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
+    add(record, record.end);
+  }
+
+  bool times_blocks() override { return enabled_kinds[CUPTI_ACTIVITY_KIND_GRAPH_TRACE]; }
+
+  void on_block(const Work& whole) override {
+    const auto record = gpu_record<CUpti_ActivityGraphTrace>(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, whole);
     add(record, record.end);
   }
 

@@ -13,8 +13,8 @@
 //                     context, or off beside a graph's launch. Making a context takes 200 ms
 //   no-second-window  abort where kernel records go on again after they went off in a running program
 //   refuse            fail to enable any record
-//   first-correlation=N, stuck-correlation=N, driver=VERSION, launch-failed, event-thread and no-device script the
-//   driver.
+//   first-correlation=N, stuck-correlation=N, driver=VERSION, launch-failed, event-thread, no-device,
+//   fixed-parameters, no-room-for-graph, and stalled-replay=N with stall-ns=NS script the driver.
 #pragma once
 
 #include <atomic>

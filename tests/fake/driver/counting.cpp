@@ -1,4 +1,5 @@
-// What counting asks of the stand-in driver: the insides of graphs, a function's attributes, and timers.
+// What counting and the sampling of graphs ask of the stand-in driver: the insides of graphs, a function's attributes,
+// and timers.
 #include "driver/gpu.h"
 
 namespace {
@@ -76,7 +77,7 @@ CUresult cuGraphAddHostNode(CUgraphNode* node, CUgraph graph, const CUgraphNode*
 
 // Last first, so that only the edges give the order.
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
-  *count = graph->nodes.size();
+  *count = nodes == nullptr ? graph->nodes.size() : std::min(*count, graph->nodes.size());
   for (size_t index = 0; nodes != nullptr && index < *count; ++index) nodes[index] = &graph->nodes[*count - 1 - index];
   return CUDA_SUCCESS;
 }
@@ -120,5 +121,14 @@ CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id, 
 
 CUresult cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t* flags) {
   *flags = executable->flags;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphUpload(CUgraphExec /*executable*/, CUstream /*stream*/) {
+  return fake::fault("no-room-for-graph") != 0 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
+  *id = fake::stream_id(stream);
   return CUDA_SUCCESS;
 }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -54,6 +55,11 @@ void wait_until(std::uint64_t time_ns) {
     std::this_thread::sleep_for(std::chrono::nanoseconds(time_ns - now));
 }
 
+void hold_until(CUstream stream, std::uint64_t time_ns) {
+  const std::lock_guard lock(gpu().mutex);
+  resolve(stream).free_ns = std::max(resolve(stream).free_ns, time_ns);
+}
+
 void announce_node(CUpti_CallbackId id, CUgraphNode node, CUgraphNode original) {
   CUpti_GraphData data{};
   data.node = node;
@@ -94,14 +100,15 @@ CUcontext context() {
   return &the_context;
 }
 
-void submit(Work work, CUstream stream, const Call& call, bool blocks) {
+Work submit(Work work, CUstream stream, const Call& call, bool blocks) {
   std::unique_lock lock(gpu().mutex);
   CUstream_st& target = resolve(stream);
   if (target.capture != nullptr) {
     work.graph_node = ++gpu().last_node;
     CUgraphNode node = &target.capture->nodes.emplace_back(CUgraphNode_st{work});
     lock.unlock();
-    return announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, node, nullptr);
+    announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, node, nullptr);
+    return work;
   }
   work.stream = target.id;
   work.correlation = call.correlation;
@@ -112,6 +119,7 @@ void submit(Work work, CUstream stream, const Call& call, bool blocks) {
   if (blocks) wait_until(work.start_ns + work.duration_ns);
   if (listener() != nullptr) listener()->on_work(work);
   wait_until(room_ns);
+  return work;
 }
 
 void wait_for(CUstream stream) {
@@ -176,8 +184,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   const cuStreamWaitEvent_params parameters{stream, event, flags};
   const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuStreamWaitEvent, &parameters);
-  const std::lock_guard lock(fake::gpu().mutex);
-  fake::resolve(stream).free_ns = std::max(fake::resolve(stream).free_ns, event->done_ns);
+  fake::hold_until(stream, event->done_ns);
   return CUDA_SUCCESS;
 }
 
@@ -212,9 +219,11 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, uns
     const std::lock_guard lock(fake::gpu().mutex);
     *executable = &fake::gpu().executables.emplace_back();
     (*executable)->flags = flags;
+    (*executable)->suits_blocks = fake::listener() != nullptr && fake::listener()->times_blocks();
   }
   for (CUgraphNode_st& original : graph->nodes) {
     CUgraphNode_st& copy = (*executable)->nodes.emplace_back(original);
+    copy.original = &original;
     copy.work.graph_node = ++fake::gpu().last_node;
     fake::announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, &copy, &original);
   }
@@ -223,10 +232,48 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, uns
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   cuGraphLaunch_params parameters{executable, stream};
-  const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, &parameters);
+  fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, &parameters);
   // As the real driver does, it reads its parameters after the callback, which may have changed them.
-  for (const CUgraphNode_st& node : (fake::fault("fixed-parameters") != 0 ? executable : parameters.hGraph)->nodes) {
-    node.on_host.fn != nullptr ? node.on_host.fn(node.on_host.userData) : fake::submit(node.work, stream, call);
+  if (fake::fault("fixed-parameters") == 0) executable = parameters.hGraph;
+  if (executable == nullptr) return call.result = CUDA_ERROR_INVALID_VALUE;
+  const bool is_block = fake::listener() != nullptr && fake::listener()->times_blocks();
+  // The real CUPTI crashes, or overwrites earlier times.
+  if (is_block && !executable->suits_blocks) std::abort();
+  fake::hold_until(stream, executable->done_ns);
+  static std::atomic<std::int64_t> replays = 0;
+  std::int64_t stall_ns = ++replays == fake::fault("stalled-replay") ? fake::fault("stall-ns") : 0;
+  std::optional<fake::Work> whole;
+  for (CUgraphNode_st node : executable->nodes) {
+    if (node.on_host.fn != nullptr) node.on_host.fn(node.on_host.userData);
+    if (node.on_host.fn != nullptr || !node.is_enabled) continue;
+    node.work.is_in_block = is_block;
+    node.work.duration_ns += std::exchange(stall_ns, 0);
+    const fake::Work queued = fake::submit(node.work, stream, call);
+    if (!whole) whole = queued;
+    whole->duration_ns = queued.start_ns + queued.duration_ns - whole->start_ns;
   }
+  executable->suits_blocks = is_block;
+  if (whole) executable->done_ns = whole->start_ns + whole->duration_ns;
+  if (whole && is_block) fake::listener()->on_block(*whole);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode original, unsigned is_enabled) {
+  const cuGraphNodeSetEnabled_params parameters{executable, original, is_enabled};
+  const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuGraphNodeSetEnabled, &parameters);
+  std::ranges::find(executable->nodes, original, &CUgraphNode_st::original)->is_enabled = is_enabled != 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  const cuGraphExecDestroy_params parameters{executable};
+  const fake::Call call(CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, &parameters);
+  executable->nodes.clear();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  const std::lock_guard lock(fake::gpu().mutex);
+  *status = fake::resolve(stream).capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
   return CUDA_SUCCESS;
 }

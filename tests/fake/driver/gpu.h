@@ -30,6 +30,7 @@ struct Work {
   unsigned block[3] = {1, 1, 1};
   unsigned shared_bytes = 0;
   std::uint64_t graph_node = 0;
+  bool is_in_block = false;
   // Set when it is queued.
   std::uint32_t stream = 0;
   std::uint32_t correlation = 0;
@@ -58,6 +59,9 @@ class Listener {
   virtual ~Listener() = default;
   virtual void on_call(Call& call, CUpti_ApiCallbackSite site) = 0;
   virtual void on_work(const Work& work) = 0;
+  virtual bool times_blocks() = 0;
+  // `whole` spans the graph's nodes.
+  virtual void on_block(const Work& whole) = 0;
   virtual void on_memory(const Call& call, CUdeviceptr address, std::size_t bytes, bool is_managed,
                          bool is_release) = 0;
   virtual void on_resource(CUpti_CallbackId id, void* descriptor) = 0;
@@ -68,8 +72,8 @@ Listener* listener();
 
 std::uint64_t now_ns();
 CUcontext context();
-// Runs after the stream's earlier work, or becomes a graph node while the stream is captured.
-void submit(Work work, CUstream stream, const Call& call, bool blocks = false);
+// Runs after the stream's earlier work, or becomes a graph node while the stream is captured. Returns it as queued.
+Work submit(Work work, CUstream stream, const Call& call, bool blocks = false);
 void wait_for(CUstream stream);
 std::uint64_t all_free_ns();
 void wait_for_all();
@@ -91,10 +95,14 @@ struct CUgraphNode_st {
   fake::Work work;
   CUDA_HOST_NODE_PARAMS on_host{};
   int is_device_updatable = 0;
+  const CUgraphNode_st* original = nullptr;
+  bool is_enabled = true;
 };
 struct CUgraph_st {
   std::deque<CUgraphNode_st> nodes;
 };
 struct CUgraphExec_st : CUgraph_st {
   cuuint64_t flags = 0;
+  bool suits_blocks = false;  // made while CUPTI timed blocks, and never timed node by node
+  std::uint64_t done_ns = 0;
 };

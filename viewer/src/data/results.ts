@@ -148,6 +148,8 @@ export interface KernelTime {
   max_ns: number | null;
   /** The total, less its waits for its turn on its stream. */
   own_ns: number | null;
+  /** Those in a graph's replay that was timed as one block, whose own times are estimates. */
+  estimated_calls: number;
   label: [short: string, full: string];
 }
 
