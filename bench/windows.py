@@ -42,7 +42,8 @@ class Bench:
         return str(program)
 
     def threads(self) -> None:
-        self.in_windows("threads", [self.threads_program(), "12"], "1ms")
+        self.in_windows("threads", [self.threads_program(), "6", "no-graphs"], "1ms")
+        self.in_windows("threads with graphs", [self.threads_program(), "6"], "1ms")
 
     def jobs(self) -> None:
         with ThreadPoolExecutor() as pool:

@@ -20,9 +20,10 @@ class Machine:
         self.is_real = is_real
         self.folder = folder
         self.trace = folder / "run.wsp"
+        self.usual_faults = ""
 
     def env(self, faults=""):
-        return {} if self.is_real else {"LD_LIBRARY_PATH": str(FAKE), "FAKE_CUDA": faults}
+        return {} if self.is_real else {"LD_LIBRARY_PATH": str(FAKE), "FAKE_CUDA": f"{faults},{self.usual_faults}"}
 
     def arguments(self, steps, flags=()):
         steps = steps.split() if isinstance(steps, str) else steps

@@ -86,6 +86,23 @@ def test_tied_weights_and_views_of_a_flat_buffer_count_once(job):
     assert kinds(job.memory()) == {"weights": 104 * MB, "gradients": 30 * MB, "other": 34 * MB}
 
 
+def test_a_last_gradient_of_a_flat_buffers_view_is_no_workspace(job):
+    flat = job.tensor(10 * MB, WEIGHTS)
+    weights = [(BODY, flat, 8 * MB), (BODY, flat + 8 * MB, 2 * MB)]
+    weights += [(HEAD, job.tensor(size, WEIGHTS), size) for size in (4 * MB, 5 * MB, 6 * MB)]
+    gradients = []
+    for step in range(3):
+        job.drop(*gradients)
+        saved = job.tensor((100 + step) * MB, forward(20))
+        with job.range(ENGINE, kind="operator"):
+            gradients = [job.tensor(size, [*forward(20), BACKWARD]) for _, _, size in weights]
+            job.drop(saved)
+        if step == 0:
+            seen = [(name, "gradient", at, size) for (name, _, size), at in zip(weights, gradients, strict=True)]
+            look(job, *((name, "weight", at, size) for name, at, size in weights), *seen)
+    assert modules(job)[BODY] == {"weight": 10, "gradient": 10}
+
+
 def test_a_look_speaks_of_the_block_that_was_there_and_not_of_its_address(job):
     first = job.tensor(8 * MB, WEIGHTS)
     look(job, (BODY, "weight", first, 8 * MB))

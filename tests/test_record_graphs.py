@@ -1,5 +1,7 @@
 """Most replays of a steady graph are timed as one block, and a sample node by node."""
 
+from itertools import pairwise
+
 import pytest
 from recording import calls
 from tracing import by_name, result, summary
@@ -8,6 +10,18 @@ NODES = 40
 GRAPH = "on:first launch:short:0 launch:long:0 capture launch:short:30:10 launch:long:10:40 end-capture"
 # The collector learns a graph's pattern at its next flush.
 WARM = f"{GRAPH} replay:120 sync sleep:400"
+
+
+@pytest.fixture
+def machine(machine):
+    machine.usual_faults = "version=130001"
+    return machine
+
+
+@pytest.fixture
+def fake(fake):
+    fake.usual_faults = "version=130001"
+    return fake
 
 
 def rows(machine, query):
@@ -66,7 +80,7 @@ def test_a_flag_keeps_every_node_timed(machine):
         ("", "", "conditional-graph"),
         ("", "", "fixed-parameters"),
         ("", "", "no-room-for-graph"),
-        ("", "", "version=26"),
+        ("", "", "version=28"),
     ],
 )
 def test_graphs_that_suit_no_estimate_are_timed_node_by_node(fake, old, new, faults):
@@ -89,9 +103,19 @@ def test_replays_stay_in_order_across_streams(machine, change):
 
 
 def test_a_second_thread_brings_nodes_back(machine):
-    machine.record(f"{WARM} replay:20 replay-on-thread replay:50 sync")
+    machine.record(f"{WARM} replay:20 replay-on-threads:1:1 replay:50 sync")
     estimated = estimates(machine)
     assert estimated[139] and not any(estimated[140:])
+
+
+@pytest.mark.parametrize(("version", "takes_turns"), [(28, True), (130001, False)])
+def test_an_older_cupti_gets_one_graph_launch_at_a_time(fake, version, takes_turns):
+    steps = "on:first capture launch:node:4 end-capture replay-on-threads:2:200 sync"
+    assert calls(fake.summary(steps, faults=f"version={version},slow-tracing=250000")) == {"node": 1600}
+    launches = rows(fake, "SELECT start_ns, end_ns FROM api_calls WHERE name = 'cuGraphLaunch' ORDER BY start_ns")
+    overlaps = sum(after["start_ns"] < before["end_ns"] for before, after in pairwise(launches))
+    # A thread that loses the processor for long also loses its turn.
+    assert (overlaps < 20) == takes_turns
 
 
 def test_an_unusual_replay_keeps_its_time_and_brings_nodes_back(fake):

@@ -26,6 +26,7 @@ def test_totals_and_kernel_rows(trace):
         "median_ns": 20,
         "max_ns": 30,
         "own_ns": 60,
+        "estimated_calls": 0,
     }
     assert by_name(found["copies"])["host to device"]["bytes_per_s"] == pytest.approx(40.96e9)
     assert {"span_ns": 510, "busy_ns": 175, "idle_ns": 335}.items() <= found["devices"][0].items()

@@ -287,8 +287,7 @@ def results_of(launch: Launch, outputs: list[Any]) -> Any:
     return torch.cat([(output.float() / output.numel() ** 0.5).flatten() for output in outputs])
 
 
-def main() -> None:
-    pairs = [make() for make in PAIRS]
+def run_pairs(pairs: list[Pair]) -> None:
     for _round in range(ROUNDS):
         for _, launches in pairs:
             for launch in launches:
@@ -300,4 +299,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_pairs([make() for make in PAIRS])

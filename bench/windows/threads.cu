@@ -1,4 +1,4 @@
-// threads SECONDS: eight threads launch kernels and replay graphs, and check the sums that these count up.
+// threads SECONDS [no-graphs]: eight threads launch kernels and replay graphs, and check the sums that these count up.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -17,7 +17,7 @@ __global__ void add_one(unsigned long long* sum) { ++*sum; }
 std::atomic<bool> is_warm = false, is_over = false, is_wrong = false;
 
 // Returns its longest round in ms. A round's work takes well under one.
-double work() {
+double work(bool replays) {
   cudaStream_t stream = nullptr;
   unsigned long long *sum = nullptr, launched = 0, counted = 0;
   CHECK_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -30,11 +30,11 @@ double work() {
   CHECK_CUDA(cudaStreamEndCapture(stream, &graph));
   CHECK_CUDA(cudaGraphInstantiateWithFlags(&executable, graph, 0));
   std::chrono::duration<double, std::milli> longest{};
-  for (; !is_over; launched += kLaunches + kNodes) {
+  for (; !is_over; launched += kLaunches + (replays ? kNodes : 0)) {
     const bool counts = is_warm;
     const auto start = Clock::now();
     for (int launch = 0; launch < kLaunches; ++launch) add_one<<<1, 1, 0, stream>>>(sum);
-    CHECK_CUDA(cudaGraphLaunch(executable, stream));
+    if (replays) CHECK_CUDA(cudaGraphLaunch(executable, stream));
     CHECK_CUDA(cudaStreamSynchronize(stream));
     if (counts) longest = std::max<decltype(longest)>(longest, Clock::now() - start);
   }
@@ -54,7 +54,7 @@ int main(int count, char** words) {
   CHECK_CUDA(cudaFree(nullptr));
   std::vector<double> longest_ms(kThreads);
   std::vector<std::thread> threads;
-  for (double& each : longest_ms) threads.emplace_back([&each] { each = work(); });
+  for (double& each : longest_ms) threads.emplace_back([&each, count] { each = work(count < 3); });
   std::printf("MB at each quarter:");
   for (int done = 0; done < 4; ++done) {
     std::this_thread::sleep_for(quarter);

@@ -31,7 +31,7 @@ void add_detail_flags(Options& options, CollectorSettings& settings) {
   add_switch(options, "--api", "main", "all", settings.all_api_calls,
              "Record launches, copies, syncs and allocations, or every call (default: main)");
   add_switch(options, "--graphs", "auto", "nodes", settings.every_node,
-             "Time the nodes of a steady CUDA graph in a sample of its replays, or in all (default: auto)");
+             "Time a steady graph's nodes in some replays, or in all (default: auto)");
   add_switch(options, "--detail", "auto", "off", settings.no_detail,
              "Take lines, operators and host samples from a few steps, or from none (default: auto)");
   options.flag("--stacks", settings.stacks,

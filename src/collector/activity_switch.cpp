@@ -61,14 +61,14 @@ void ActivitySwitch::retire() {
 
 void ActivitySwitch::leave() {
   constexpr int kMostTries = 40;
-  constexpr std::uint32_t kFirstWithoutDeadlock = 130001;
   for (int tries = 0; on_ && tries < kMostTries; ++tries) {
     settle();
     if (on_) std::this_thread::sleep_for(std::chrono::milliseconds(25));
   }
   const std::lock_guard lock(mutex_);
   has_left_ = true;
-  if (cupti_.version >= kFirstWithoutDeadlock && on_.exchange(false)) apply(false);
+  // An older one could deadlock.
+  if (cupti_.version >= kCupti13Update1 && on_.exchange(false)) apply(false);
 }
 
 void ActivitySwitch::apply(bool on) {

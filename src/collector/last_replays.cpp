@@ -5,14 +5,13 @@
 namespace warpsight {
 namespace {
 
-constexpr std::uint32_t kFirstThatOverwrites = 130001;
 // More graphs than any server keeps. Only a program that makes one in every step gets here.
 constexpr size_t kMostGraphs = size_t{1} << 14;
 
 }  // namespace
 
 void LastReplays::end_traced(CUgraphExec executable, Int correlation) {
-  if (cupti_.version < kFirstThatOverwrites) return;
+  if (cupti_.version < kCupti13Update1) return;
   const std::lock_guard lock(mutex_);
   if (last_traced_.size() >= kMostGraphs) last_traced_.clear();
   last_traced_[executable] = correlation;

@@ -12,6 +12,9 @@ namespace {
 constexpr const char* kEmptyKernel = ".version 6.0\n.target sm_50\n.address_size 64\n.visible .entry empty() { ret; }";
 // About 3 ms of launches, and 5 of graphs.
 constexpr int kRounds = 9, kLaunches = 32, kNodes = 128;
+// From this driver on, a straight graph's launch takes the same time whatever its size. What a trial finds for each
+// node is then the cost of CUPTI's being there.
+constexpr int kFirstWithConstantLaunch = 12060;
 
 void check(CUresult result) {
   if (result != CUDA_SUCCESS) throw Error("a call failed", "");
@@ -123,7 +126,7 @@ void TracingCost::measure(const Driver& driver, ActivitySwitch& activities, bool
       const auto store = [&](const char* name, Int ns) { writer.property(name, std::to_string(std::max<Int>(ns, 0))); };
       store(kLaunchCostProperty, traced.launch_ns - untraced.launch_ns);
       if (!of_graphs) return;
-      store(kUntracedNodeProperty, untraced.node_call_ns);
+      if (driver.cuda_version() < kFirstWithConstantLaunch) store(kUntracedNodeProperty, untraced.node_call_ns);
       store(kNodeGapProperty, traced.node_run_ns - untraced.node_run_ns);
     });
   } catch (const Error&) {

@@ -10,7 +10,7 @@ inline constexpr const char* kDetailWindow = "detail window";
 // What tracing added to a kernel's launch call, and on the GPU to each node of a graph.
 inline constexpr const char* kLaunchCostProperty = "tracing_launch_ns";
 inline constexpr const char* kNodeGapProperty = "tracing_node_gap_ns";
-// What launching a graph takes for each node without tracing.
+// What launching a graph takes for each node without tracing. Absent where that is nothing.
 inline constexpr const char* kUntracedNodeProperty = "untraced_node_ns";
 // The time that --stacks and --torch took in all, over the number of calls with a stack.
 inline constexpr const char* kStackCostProperty = "tracing_stacks_ns";

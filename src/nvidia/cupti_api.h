@@ -24,6 +24,9 @@ using MigrationRecord = CUpti_ActivityUnifiedMemoryCounter2;
 using OverheadRecord = CUpti_ActivityOverhead;
 using ApiRecord = CUpti_ActivityAPI;
 
+// The CUPTI of CUDA 13.0 Update 1, from which graphs are traced in another way.
+inline constexpr std::uint32_t kCupti13Update1 = 130001;
+
 struct Cupti {
   // Throws where the file can't be loaded or is too old.
   explicit Cupti(const std::string& path);

@@ -149,10 +149,13 @@ TEST(Slices, ALongRunIsCutWithoutLosingTimeWorkOrLaunches) {
 TEST(Rules, AnIdHasOneTestOfAKindAndOnlyRulesThatExistAreNamed) {
   std::set<std::string_view> ids{""};
   std::set<std::tuple<std::string_view, size_t, Need>> tests;
+  std::vector<std::string_view> repeated;
   for (const Rule& rule : all_rules()) {
     ids.insert(rule.id);
-    EXPECT_TRUE(tests.emplace(rule.id, rule.test.index(), rule.need).second) << rule.id;
+    if (!tests.emplace(rule.id, rule.test.index(), rule.need).second) repeated.push_back(rule.id);
   }
+  // It has a place as a cause and one as a symptom, and holds in at most one of them.
+  EXPECT_EQ(repeated, std::vector<std::string_view>{"small-batch"});
   for (const Rule& rule : all_rules()) {
     std::vector<std::string_view> named;
     if (const auto* run = std::get_if<RunTest>(&rule.test)) named = {run->cause_of};

@@ -23,7 +23,8 @@ class SmallBatch : public Rework {
   // A decoder's batch is its requests, and without shapes a trainer's small kernels may be those of a small model.
   bool holds(const Setting& setting) const override {
     const Activity activity = setting.program.activity;
-    const bool is_cause = activity == Activity::kInfers && batch_ == 1 && !waits_for_requests_;
+    const bool has_inputs_ready = setting.steps >= kFewestInARow && !waits_for_requests_;
+    const bool is_cause = activity == Activity::kInfers && batch_ == 1 && has_inputs_ready;
     return is_cause == kAsCause && setting.steps > 0 &&
            (activity == Activity::kInfers || (activity == Activity::kTrains && known(batch_)));
   }
@@ -41,9 +42,9 @@ class SmallBatch : public Rework {
         .fix = trains ? text("Raise the batch size to {} or more, and the learning rate with it. If gradients are "
                              "accumulated, take fewer and larger parts.",
                              kUsualBatch)
-                      : text("Stack {} or more inputs and call the model once{}. Where requests come singly, or each "
-                             "call needs the one before, replay it as a CUDA graph.",
-                             kUsualBatch, setting.is_pytorch() ? ", as `model(torch.cat(inputs))`" : ""),
+                      : text("Stack {} or more inputs and call the model once{}.{}", kUsualBatch,
+                             setting.is_pytorch() ? ", as `model(torch.cat(inputs))`" : "",
+                             replays_graph_ ? "" : kOrGraph),
         .changes_results = trains};
     if (known(batch_)) finding.figures = {{"batch", batch_}};
     return complete(setting, std::move(finding));
@@ -102,6 +103,7 @@ class SmallBatch : public Rework {
     if (!costs_.has_matrix_work() || !slice.idle_is_real) return;
     if (may_decode(slice)) return;
     waits_for_requests_ |= slice.paused_ns > 0;
+    replays_graph_ |= std::ranges::count(slice.calls, ApiClass::kGraphLaunch, &HostCall::kind) > 0;
     const Int batch = batch_in(slice);
     if (kAsCause && !known(batch)) return;
     if (batch > kLargestSmallBatch || (!known(batch) && known(batch_))) return;
@@ -134,8 +136,12 @@ class SmallBatch : public Rework {
 
   // A library's product fills the GPU with few threads, but then runs for longer than this.
   static constexpr Int kLongestThinNs = 20 * kMicrosecond;
+  // Fewer steps cannot show whether the program waits for its inputs.
+  static constexpr Int kFewestInARow = 4;
+  static constexpr const char* kOrGraph =
+      " Where requests come singly, or each call needs the one before, replay it as a CUDA graph.";
   Int batch_ = kUnknown;
-  bool waits_for_requests_ = false;
+  bool waits_for_requests_ = false, replays_graph_ = false;
 };
 
 }  // namespace

@@ -109,7 +109,7 @@ class Ledger {
         left_bytes -= part_bytes;
       };
       const Graph graph = use == MemoryUse::kOther ? Graph::kNone : graph_of(block);
-      if (const ModelParts* parts = parts_of(block, use)) {
+      if (const ModelParts* parts = parts_of(block)) {
         for (const ModelPart& part : *parts) add(part.use, Graph::kNone, part.module, part.bytes);
         if (!fits_block(block.bytes - left_bytes, block.bytes)) add(use, graph, kUnknown, left_bytes);
       } else {
@@ -147,9 +147,9 @@ class Ledger {
   }
 
   // Null where the block is not known to hold a module's tensor.
-  const ModelParts* parts_of(const Block& block, MemoryUse use) const {
+  const ModelParts* parts_of(const Block& block) const {
     if (const auto seen = parts_.find(block.row); seen != parts_.end()) return &seen->second;
-    return use == MemoryUse::kGradients ? gradients_.parts_at(block.place) : nullptr;
+    return use_of(block) == MemoryUse::kGradients ? gradients_.parts_at(block.place) : nullptr;
   }
 
   // What a look sees in a block holds for the block's whole life.

@@ -16,8 +16,6 @@ namespace {
 
 using counting::CallRole;
 
-// CUPTI 12.9, the oldest on which blocks have been tried.
-constexpr std::uint32_t kFirstVersion = 28;
 // This many in a row are timed node by node: at first, and after any change. Short runs are therefore exact.
 constexpr Int kExactReplays = 100;
 // Then one in this many is. A prime does not keep step with the program's loops.
@@ -256,10 +254,11 @@ class GraphSampling : public Extension {
 }  // namespace
 
 // Counters take graphs apart themselves, and a recording that begins in a running program has seen none being made.
+// CUPTI 12.9 loses the times of some blocks where launches run ahead of the GPU.
 std::unique_ptr<Extension> make_graph_sampling(Session& session) {
   const CollectorSettings& settings = session.settings();
   const bool times_all = settings.every_node || settings.counters.enabled || settings.counters.cold_cache;
-  if (times_all || session.is_in_place() || session.tracer()->cupti().version < kFirstVersion) return nullptr;
+  if (times_all || session.is_in_place() || session.tracer()->cupti().version < kCupti13Update1) return nullptr;
   return std::make_unique<GraphSampling>(session);
 }
 

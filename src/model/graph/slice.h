@@ -94,8 +94,9 @@ struct GpuWork {
   WorkKind kind;
   bool pageable;
 
-  bool fills_gpu = false;  // a kernel with a block for about every multiprocessor
-  bool starved = false;    // the GPU was ready before the launch was
+  bool fills_gpu = false;     // a kernel with a block for about every multiprocessor
+  bool starved = false;       // the GPU was ready before the launch was
+  bool is_estimated = false;  // a node of a graph that was timed as one block, which tracing does not stretch
   Unseen unseen = Unseen::kNothing;
   Int graph_node = kUnknown;
   Index call = kNoIndex;

@@ -170,6 +170,7 @@ void Slicer::take_work(const GpuScan& event) {
   GpuWork work{event->start_ns,    event->end_ns,      kUnknown,     kUnknown,      event->device,      event->stream,
                launch.call_number, event->correlation, launch.stack, launch.ranges, WorkKind::kCompute, false};
   work.graph_node = event->graph_node;
+  work.is_estimated = event.is_estimated();
   if (event->kind == GpuKind::kKernel) {
     work.name = event.kernel().name;
     if (const Int shape = event.kernel().shape; known(shape)) {

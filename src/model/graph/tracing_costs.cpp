@@ -27,13 +27,15 @@ void set_graph_costs(const Process& process, Slice& slice) {
   std::vector<Int> nodes(slice.calls.size());
   for (GpuWork& work : slice.work) {
     if (work.call == kNoIndex || slice.calls[work.call].kind != ApiClass::kGraphLaunch) continue;
-    if (nodes[work.call]++ > 0) work.tracing_ns = std::clamp<Int>(work.previous_lag_ns / 2, 0, node_gap_ns);
+    if (nodes[work.call]++ > 0 && !work.is_estimated)
+      work.tracing_ns = std::clamp<Int>(work.previous_lag_ns / 2, 0, node_gap_ns);
   }
   const Int untraced_node_ns = measured_ns(process, kUntracedNodeProperty);
   for (size_t index = 0; index < nodes.size(); ++index) {
     if (nodes[index] < 2) continue;
     HostCall& call = slice.calls[index];
-    const Int own_ns = kLaunchesInGraphLaunch * slice.launch_cost_ns + nodes[index] * untraced_node_ns;
+    const Int own_ns =
+        kLaunchesInGraphLaunch * (slice.launch_cost_ns - slice.tracing_cost_ns) + nodes[index] * untraced_node_ns;
     call.tracing_ns = std::max(call.tracing_ns, std::min(call.cost_ns - own_ns, nodes[index] * kMostNodeCostNs));
   }
 }
