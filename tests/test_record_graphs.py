@@ -1,7 +1,5 @@
 """Most replays of a steady graph are timed as one block, and a sample node by node."""
 
-from itertools import pairwise
-
 import pytest
 from recording import calls
 from tracing import by_name, result, summary
@@ -103,19 +101,9 @@ def test_replays_stay_in_order_across_streams(machine, change):
 
 
 def test_a_second_thread_brings_nodes_back(machine):
-    machine.record(f"{WARM} replay:20 replay-on-threads:1:1 replay:50 sync")
+    machine.record(f"{WARM} replay:20 replay-on-thread replay:50 sync")
     estimated = estimates(machine)
     assert estimated[139] and not any(estimated[140:])
-
-
-@pytest.mark.parametrize(("version", "takes_turns"), [(28, True), (130001, False)])
-def test_an_older_cupti_gets_one_graph_launch_at_a_time(fake, version, takes_turns):
-    steps = "on:first capture launch:node:4 end-capture replay-on-threads:2:200 sync"
-    assert calls(fake.summary(steps, faults=f"version={version},slow-tracing=250000")) == {"node": 1600}
-    launches = rows(fake, "SELECT start_ns, end_ns FROM api_calls WHERE name = 'cuGraphLaunch' ORDER BY start_ns")
-    overlaps = sum(after["start_ns"] < before["end_ns"] for before, after in pairwise(launches))
-    # A thread that loses the processor for long also loses its turn.
-    assert (overlaps < 20) == takes_turns
 
 
 def test_an_unusual_replay_keeps_its_time_and_brings_nodes_back(fake):

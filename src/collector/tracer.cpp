@@ -229,14 +229,12 @@ void Tracer::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call)
   const bool replays = functions_.driver[id].name == "cuGraphLaunch";
   CUgraphExec executable = replays ? static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph : nullptr;
   if (call.callbackSite == CUPTI_API_ENTER) {
-    if (replays && cupti_.version < kCupti13Update1 && activities_.is_on()) replay_turns_.begin(call.contextUid);
     gates_.enter(*gate);
     if (replays && !activities_.is_on()) last_replays_.begin_untraced(executable);
     return;
   }
   const bool was_traced = activities_.is_on();
   gates_.leave(*gate);
-  if (replays) ReplayTurns::end();
   if (replays && was_traced) last_replays_.end_traced(executable, translator_.correlations().widen(call.correlationId));
   // A program that is always in such a call would never let a tick do it.
   if (gates_.are_empty()) settle();

@@ -7,7 +7,6 @@
 #include "collector/buffer_pool.h"
 #include "collector/held_records.h"
 #include "collector/repeater.h"
-#include "collector/replay_turns.h"
 #include "collector/tracing_cost.h"
 #include "collector/translator.h"
 #include "nvidia/driver_api.h"
@@ -80,7 +79,6 @@ class Tracer {
   ApiFunctions functions_;
   Extensions extensions_;
   CallGates gates_;
-  ReplayTurns replay_turns_;
   LastReplays last_replays_;
   Translator translator_;
   ActivitySwitch activities_;

@@ -154,17 +154,6 @@ void end_capture(const Step& step) {
   check(cuGraphInstantiateWithFlags(&graph, captured, step.rest == "launchable" ? kDeviceLaunch : 0));
 }
 
-// replay-on-threads:THREADS:COUNT
-void replay_on_threads(const Step& step) {
-  std::vector<std::jthread> threads(step.number(1));
-  for (std::jthread& thread : threads) {
-    thread = std::jthread([&step] {
-      use_gpu();
-      for (std::int64_t done = 0; done < step.number(2); ++done) check(cuGraphLaunch(graph, stream));
-    });
-  }
-}
-
 void end_capture_on_wrong_thread() {
   std::thread([] { cuStreamEndCapture(stream, &captured); }).join();
 }
@@ -222,7 +211,8 @@ const std::map<std::string, std::function<void(const Step&)>> kSteps = {
      }},
     {"disable-node", [](const Step&) { disable_a_node(graph, captured); }},
     {"destroy-graph", [](const Step&) { check(cuGraphExecDestroy(graph)); }},
-    {"replay-on-threads", replay_on_threads},
+    {"replay-on-thread",
+     [](const Step&) { std::thread([] { use_gpu(), check(cuGraphLaunch(graph, stream)); }).join(); }},
     {"profiler-start", [](const Step&) { check(cuProfilerStart()); }},
     {"profiler-stop", [](const Step&) { check(cuProfilerStop()); }},
     {"own-profiler", [](const Step& step) { std::printf("%ld\n", profile_itself(step.number(1))); }},

@@ -12,7 +12,7 @@ BATCH, LENGTH, DIM, HEADS, DEPTH, VOCAB = 8, 2048, 512, 8, 6, 4096
 WARMUP, STEPS = 3, 40
 
 
-class Block(nn.Module):  # type: ignore[misc, unused-ignore]
+class Block(nn.Module):
     def __init__(self, fixed: bool) -> None:
         super().__init__()
         self.fixed = fixed
@@ -32,7 +32,7 @@ class Block(nn.Module):  # type: ignore[misc, unused-ignore]
         return x + self.mlp(self.norm2(x))
 
 
-class Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
+class Encoder(nn.Module):
     def __init__(self, fixed: bool) -> None:
         super().__init__()
         self.kmers = nn.Embedding(VOCAB, DIM)

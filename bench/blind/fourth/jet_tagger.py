@@ -12,7 +12,7 @@ JETS, PARTICLES, FEATURES, WIDTH, FLAVOURS = 512, 64, 16, 1024, 8
 WARMUP, STEPS = 3, 40
 
 
-class DeepSets(nn.Module):  # type: ignore[misc, unused-ignore]
+class DeepSets(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         layers: list[nn.Module] = [nn.Linear(FEATURES, WIDTH), nn.ReLU(inplace=True)]

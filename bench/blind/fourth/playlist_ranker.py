@@ -12,7 +12,7 @@ LISTENERS, TRACKS, RANK, BATCH = 6_000_000, 2_000_000, 128, 16384
 WARMUP, STEPS = 4, 64
 
 
-class Factors(nn.Module):  # type: ignore[misc, unused-ignore]
+class Factors(nn.Module):
     def __init__(self, fixed: bool) -> None:
         super().__init__()
         self.listeners = nn.Embedding(LISTENERS, RANK, sparse=fixed, device="cuda")

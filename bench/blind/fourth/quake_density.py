@@ -12,7 +12,7 @@ EVENTS, SITES, TILES, BANDWIDTH = 65536, 32768, 8, 0.5
 WARMUP, STEPS = 4, 300
 
 
-@jax.jit  # type: ignore[misc, untyped-decorator, unused-ignore]
+@jax.jit
 def density(site_x: jax.Array, site_y: jax.Array, event_x: jax.Array, event_y: jax.Array) -> jax.Array:
     dx = site_x[:, None] - event_x[None, :]
     dy = site_y[:, None] - event_y[None, :]

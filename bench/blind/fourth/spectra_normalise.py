@@ -11,7 +11,7 @@ SPECTRA, CHANNELS = 131072, 4096
 WARMUP, STEPS = 3, 500
 
 
-@triton.jit  # type: ignore[misc, untyped-decorator, unused-ignore]
+@triton.jit
 def normalise(raw: tl.tensor, gain: tl.tensor, out: tl.tensor, N: tl.constexpr) -> None:
     channels = tl.arange(0, N)
     offsets = tl.program_id(0) * N + channels

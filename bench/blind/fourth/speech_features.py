@@ -12,7 +12,7 @@ FRAMES, DIM, FEATURES = 16384, 2048, 4096
 WARMUP, STEPS = 3, 80
 
 
-@triton.jit  # type: ignore[misc, untyped-decorator, unused-ignore]
+@triton.jit
 def project(
     x: tl.tensor,
     w: tl.tensor,

@@ -11,7 +11,7 @@ CAMERAS, HEIGHT, WIDTH, PATCH = 16, 1080, 1920, 24
 WARMUP, STEPS = 3, 48
 
 
-class Occupancy(nn.Module):  # type: ignore[misc, unused-ignore]
+class Occupancy(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.net = nn.Sequential(

@@ -18,7 +18,7 @@ BINS, WIDTH, BATCH, SHARDS = 1024, 1536, 8192, 4
 WARMUP, STEPS = 5, 50
 
 
-class Autoencoder(pl.LightningModule):  # type: ignore[misc, unused-ignore]
+class Autoencoder(pl.LightningModule):
     def __init__(self) -> None:
         super().__init__()
         self.net = nn.Sequential(
@@ -37,7 +37,7 @@ class Autoencoder(pl.LightningModule):  # type: ignore[misc, unused-ignore]
         return torch.optim.AdamW(self.parameters(), lr=1e-3, fused=True)
 
 
-class Stopwatch(pl.Callback):  # type: ignore[misc, unused-ignore]
+class Stopwatch(pl.Callback):
     def __init__(self) -> None:
         self.start = 0.0
         self.elapsed = 0.0

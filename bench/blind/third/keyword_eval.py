@@ -11,7 +11,7 @@ WARMUP, STEPS = 3, 30
 BATCH, FRAMES, MELS, WIDTH, KEYWORDS, SHARDS = 768, 96, 64, 1024, 32, 8
 
 
-class Spotter(nn.Module):  # type: ignore[misc, unused-ignore]
+class Spotter(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.frames = nn.Sequential(

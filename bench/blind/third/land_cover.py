@@ -22,7 +22,7 @@ def stage(inputs: int, outputs: int) -> nn.Sequential:
     )
 
 
-class UNet(nn.Module):  # type: ignore[misc, unused-ignore]
+class UNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.encode = stage(BANDS, 64)

@@ -11,7 +11,7 @@ WARMUP, STEPS = 5, 400
 TOKENS, WIDTH = 65536, 4096
 
 
-@triton.jit  # type: ignore[untyped-decorator, unused-ignore]
+@triton.jit
 def add_norm(
     x_ptr: tl.tensor,
     residual_ptr: tl.tensor,

@@ -11,7 +11,7 @@ WARMUP, STEPS = 3, 30
 BATCH, LENGTH, WIDTH, HEADS, LAYERS, RESIDUES = 16, 1024, 512, 8, 4, 24
 
 
-class Block(nn.Module):  # type: ignore[misc, unused-ignore]
+class Block(nn.Module):
     def __init__(self, fixed: bool) -> None:
         super().__init__()
         self.fixed = fixed
@@ -33,7 +33,7 @@ class Block(nn.Module):  # type: ignore[misc, unused-ignore]
         return x + self.mlp(self.norm2(x))
 
 
-class Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
+class Encoder(nn.Module):
     def __init__(self, fixed: bool) -> None:
         super().__init__()
         self.embed = nn.Embedding(RESIDUES + 1, WIDTH)

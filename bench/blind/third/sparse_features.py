@@ -12,7 +12,7 @@ WARMUP, STEPS = 3, 100
 TOKENS, WIDTH, FEATURES = 16384, 1024, 8192
 
 
-@triton.jit  # type: ignore[untyped-decorator, unused-ignore]
+@triton.jit
 def encode(
     x_ptr: tl.tensor,
     w_ptr: tl.tensor,

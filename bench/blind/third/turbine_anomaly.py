@@ -15,7 +15,7 @@ WARMUP, STEPS = 5, 40
 RECORDS, BATCH, BINS, WIDTH = 65536, 32768, 512, 1024
 
 
-class Autoencoder(pl.LightningModule):  # type: ignore[misc, unused-ignore]
+class Autoencoder(pl.LightningModule):
     def __init__(self, spectra: torch.Tensor) -> None:
         super().__init__()
         self.register_buffer("spectra", spectra, persistent=False)

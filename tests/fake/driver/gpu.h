@@ -3,7 +3,6 @@
 
 #include <cupti.h>
 
-#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <mutex>
@@ -104,6 +103,6 @@ struct CUgraph_st {
 };
 struct CUgraphExec_st : CUgraph_st {
   cuuint64_t flags = 0;
-  std::atomic<bool> suits_blocks = false;  // made while CUPTI timed blocks, and never timed node by node
-  std::atomic<std::uint64_t> done_ns = 0;
+  bool suits_blocks = false;  // made while CUPTI timed blocks, and never timed node by node
+  std::uint64_t done_ns = 0;
 };
