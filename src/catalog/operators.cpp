@@ -92,8 +92,9 @@ constexpr OperatorFormula kFormulas[] = {
     {"embedding", [](In in) { return lookup(in, 0); }, kDefinition},
     {"index_select", [](In in) { return lookup(in, in.scalar(1)); }, kDefinition},
     {"gather", [](In in) { return Cost{0, in[1].stored_bytes() + 2 * in[1].elements() * in[0].element_bytes()}; }, kDefinition},
+    // Clearing the table is the work of an operator inside it.
     {"embedding_dense_backward",
-     [](In in) { return Cost{in[0].elements(), in.read_bytes(2) + in.scalar(2) * in[0].size(-1) * in[0].element_bytes()}; },
+     [](In in) { return Cost{in[0].elements(), in.read_bytes(2) + std::min(in[1].elements(), in.scalar(2)) * in[0].size(-1) * in[0].element_bytes()}; },
      kDefinition},
 };
 

@@ -44,7 +44,7 @@ void Tracer::attach() {
   if (!session_.is_in_place()) gates_.enter(CallGates::kContexts);
   try {
     cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-    set_buffers_zeroed(true);
+    set_buffer_attributes(true);
     cupti_.check(cupti_.register_buffer_callbacks(lend_buffer, take_buffer), "cuptiActivityRegisterCallbacks");
     enable_callbacks();
     // Also where the capture window opens later: this shows now whether this copy works here.
@@ -118,10 +118,13 @@ void Tracer::enable_callbacks() {
   }
 }
 
-void Tracer::set_buffers_zeroed(bool zeroed) {
-  std::uint8_t value = zeroed ? 1 : 0;
+void Tracer::set_buffer_attributes(bool are_ours) {
+  std::uint8_t value = are_ours ? 1 : 0;
   size_t size = sizeof value;
   cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &value);
+  // With its times in the GPU's memory, an older CUPTI can end the context where several threads launch graphs.
+  if (cupti_.version < kCupti13Update1)
+    cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, &size, &value);
 }
 
 void Tracer::lend_buffer(std::uint8_t** buffer, size_t* size, size_t* most_records) {
@@ -389,7 +392,7 @@ void Tracer::release() {
   if (released_.exchange(true)) return;
   activities_.leave();
   activities_.remove_migrations();
-  set_buffers_zeroed(false);
+  set_buffer_attributes(false);
   cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
   cupti_.unsubscribe(subscriber_);
   buffers_.free_spares();

@@ -59,7 +59,7 @@ class Tracer {
   void enable_callbacks();
   void settle();
   Int next_correlation();
-  void set_buffers_zeroed(bool zeroed);
+  void set_buffer_attributes(bool are_ours);
   void count_dropped(CUcontext context, std::uint32_t stream);
   void report_losses();
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);

@@ -108,6 +108,7 @@ TEST(Operators, Streaming) {
       {"_softmax", "half[4, 5]; -1; False", 100, 80},
       {"native_layer_norm", "float[4, 5]; [5]; float[5]; float[5]; 1e-5", 140, 4 * 50},
       {"embedding", "float[1000, 8]; long[2, 3]; -1", 0, 48 + 2 * 6 * 32},
+      {"embedding_dense_backward", "float[2, 3, 8]; long[2, 3]; 1000; -1; False", 48, 48 + 2 * 6 * 32},
       {"index_select", "float[10, 8]; 1; long[3]", 0, 24 + 2 * 120},
   });
 }

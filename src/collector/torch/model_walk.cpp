@@ -103,9 +103,9 @@ std::vector<ModuleTensors> tensors_of_models(const VariableWalk& walk, ModuleTre
   }
   // A pass is named from the module that the program called, so those come first and their tensors get the same names.
   // Otherwise a variable that holds one layer must not take it from its model.
-  std::ranges::stable_partition(models, [&](void* model) { return !inner.contains(model); });
-  std::ranges::stable_partition(models,
-                                [&](void* model) { return modules.was_outermost(reinterpret_cast<Address>(model)); });
+  std::stable_partition(models.begin(), models.end(), [&](void* model) { return !inner.contains(model); });
+  std::stable_partition(models.begin(), models.end(),
+                        [&](void* model) { return modules.was_outermost(reinterpret_cast<Address>(model)); });
   ModelWalk found(walk, torch);
   for (void* model : models) found.add_model(model);
   for (void* optimizer : optimizers) found.add_optimizer(optimizer);

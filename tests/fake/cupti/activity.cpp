@@ -54,6 +54,8 @@ void finish_records(bool forced) {
   }
 }
 
+std::atomic<bool> has_times_on_host = false;
+
 void abort_if_fragile(CUpti_ActivityKind kind, CUpti_CallbackId beside) {
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && fault("fragile") != 0 && others_inside(beside) > 0) std::abort();
 }
@@ -135,6 +137,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && fake::has_stopped && fake::fault("no-second-window") != 0)
     std::abort();
   fake::abort_if_fragile(kind, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain);
+  if (fake::fault("fragile") != 0 && !fake::has_times_on_host) std::abort();
   if (fake::fault("refuse") != 0) return CUPTI_ERROR_INVALID_DEVICE;
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && fake::is_pc_sampling) return CUPTI_ERROR_NOT_COMPATIBLE;
   fake::enabled_kinds[kind] = true;
@@ -185,7 +188,9 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute /*attribute*/, size_t* /*size*/, void* /*value*/) {
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t* /*size*/, void* value) {
+  if (attribute == CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED)
+    fake::has_times_on_host = *static_cast<std::uint8_t*>(value) != 0;
   return CUPTI_SUCCESS;
 }
 

@@ -10,7 +10,8 @@
 //   skew=NS           stamp kernels this much too early
 //   version=N         give this as CUPTI_API_VERSION
 //   fragile           abort where CUPTI 12.9 crashes or hangs: when records go on or off while CUDA starts or makes a
-//                     context, or off beside a graph's launch. Making a context takes 200 ms
+//                     context, off beside a graph's launch, or on with their times in the GPU's memory. Making a
+//                     context takes 200 ms
 //   no-second-window  abort where kernel records go on again after they went off in a running program
 //   refuse            fail to enable any record
 //   first-correlation=N, stuck-correlation=N, driver=VERSION, launch-failed, event-thread, no-device,
