@@ -2,7 +2,7 @@
 
 import pytest
 from recording import calls
-from tracing import by_name, result, summary
+from tracing import by_name, result, summary, warpsight
 
 NODES = 40
 GRAPH = "on:first launch:short:0 launch:long:0 capture launch:short:30:10 launch:long:10:40 end-capture"
@@ -39,7 +39,7 @@ def estimates(machine):
     return [replay["estimated"] for replay in replays(machine)]
 
 
-@pytest.mark.parametrize("flags", [[], ["--stacks"], ["--api", "all"]])
+@pytest.mark.parametrize("flags", [[], ["--stacks"]])
 def test_counts_are_exact_and_estimates_say_so(machine, flags):
     found = machine.summary(f"{WARM} replay:200 sync destroy-graph", *flags)
     assert calls(found) == {"short": 320 * 30, "long": 320 * 10} and found["warnings"] == []
@@ -50,7 +50,7 @@ def test_counts_are_exact_and_estimates_say_so(machine, flags):
     measured, guessed = rows(
         machine, "SELECT avg(duration_ns) AS ns FROM gpu_events WHERE name = 'long' GROUP BY estimated"
     )
-    assert guessed["ns"] == pytest.approx(measured["ns"], rel=0.05)
+    assert guessed["ns"] == pytest.approx(measured["ns"], rel=0.02)
     api_calls = by_name(found["api_calls"])
     assert api_calls["cuGraphLaunch"]["calls"] == 320 and api_calls["cuGraphInstantiateWithFlags"]["calls"] == 1
     assert "cuEventRecord" not in api_calls
@@ -62,8 +62,37 @@ def test_estimated_nodes_keep_the_ranges_of_their_capture(machine):
     assert any(estimates(machine)) and by_name(found["ranges"])["head"]["kernels"] == 2000
 
 
-def test_a_flag_keeps_every_node_timed(machine):
-    found = machine.summary(f"{WARM} replay:80 sync", "--graphs", "nodes")
+def test_what_tracing_adds_between_nodes_is_not_taken_from_their_times(fake):
+    fake.record(f"{WARM} replay:80 sync", faults="node-gap=5000")
+    measured, guessed = rows(fake, "SELECT median(duration_ns) AS ns FROM kernels GROUP BY estimated")
+    assert guessed["ns"] == pytest.approx(measured["ns"], rel=0.01)
+
+
+def test_sides_whose_graphs_were_timed_in_different_ways_are_not_comparable(fake):
+    steps = f"{WARM} replay:400 sync"
+    fake.record(steps, "--graphs", "nodes")
+    by_nodes = fake.trace.rename(fake.folder / "nodes.wsp")
+    fake.record(steps)
+    assert "nodes.wsp timed its graphs node by node" in warpsight("diff", by_nodes, fake.trace).stdout
+    assert "node by node" not in warpsight("diff", by_nodes, fake.trace, "--by", "call").stdout
+
+
+@pytest.mark.parametrize(
+    ("graph", "then", "told"),
+    [
+        (GRAPH, "", ["cloned"]),
+        (GRAPH, "destroy-graph", ["cloned", "destroyed"]),
+        (GRAPH, "own-profiler:7", ["cloned", "destroyed", "7"]),
+        (GRAPH.replace("long:10", "ncclDevKernel_AllReduce:10"), "", []),
+    ],
+)
+def test_no_copy_outlives_its_graph_or_the_recording(fake, graph, then, told):
+    assert fake.record(f"{graph} replay sync {then}", faults="tells-clones").stdout.split() == told
+
+
+@pytest.mark.parametrize("flags", [["--graphs", "nodes"], ["--api", "all"]])
+def test_a_flag_keeps_every_node_timed(machine, flags):
+    found = machine.summary(f"{WARM} replay:80 sync", *flags)
     assert estimates(machine) == [0] * 200 and not any("--graphs" in note for note in found["notes"])
 
 
@@ -98,6 +127,7 @@ def test_replays_stay_in_order_across_streams(machine, change):
     machine.record(f"{WARM} on:second on:first replay:20 {change} on:second replay:2 sync")
     before, after, _ = replays(machine)[-3:]
     assert before["estimated"] and not after["estimated"] and after["start_ns"] >= before["end_ns"]
+    assert change or "cuStreamWaitEvent" not in by_name(summary(machine.trace)["api_calls"])
 
 
 def test_a_second_thread_brings_nodes_back(machine):
@@ -124,7 +154,9 @@ def test_windows_hold_whole_replays(machine):
     found = machine.summary(
         f"{GRAPH} push:wanted replay:120 pop sync sleep:400 {window} {window} sync", "--range", "wanted"
     )
-    assert calls(found) == {"short": 210 * 30, "long": 210 * 10} and any(estimates(machine))
+    assert calls(found) == {"short": 210 * 30, "long": 210 * 10}
+    estimated = estimates(machine)
+    assert any(estimated) and not estimated[120] and not estimated[165]
 
 
 def test_the_program_outlives_its_recording_and_gets_its_own_profiler(machine):

@@ -43,6 +43,8 @@ class Extension {
   virtual void on_stuck_work() {}
   // Once, before the last flush: at exit, or when tracing ends early.
   virtual void on_stop() {}
+  // After that, and maybe often, where the program runs on: gives back what it holds of the driver's.
+  virtual void on_outlived() {}
   // Once, after that flush, inside Output::write().
   virtual void on_last_record(Writer& /*writer*/) {}
 };

@@ -210,7 +210,7 @@ void Session::flush(bool catch_up, bool ends_window) {
     tracer->translator().ignore_thread(this_thread_id());
     const std::lock_guard lock(collecting_);
     // Once nothing can be written, the program should stop paying for records.
-    output_.ended() ? tracer->stop() : tracer->collect();
+    output_.ended() ? tracer->stop_early() : tracer->collect();
     if (catch_up) tracer->catch_up(ends_window);
   }
   if (const Tracer* tracer = tracer_) steering_.tell_held(tracer->held_since_ns());
@@ -227,7 +227,7 @@ void Session::yield_to_other_client() {
                               std::chrono::system_clock::now() + std::chrono::nanoseconds(kNormalExitWaitNs));
   if (known(yielded_ns_)) return;
   yielded_ns_ = wall_clock_ns();
-  tracer->stop();
+  tracer->stop_early();
   tracer->release();
   // Now, in case the program is killed; the gap follows at exit, when its end is known.
   output_.note_problem(

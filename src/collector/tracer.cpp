@@ -388,6 +388,12 @@ void Tracer::stop(bool measures_cost) {
   }
 }
 
+void Tracer::stop_early() {
+  stop();
+  if (!has_extensions_ || !stopped_) return;
+  for (const auto& extension : extensions_) extension->on_outlived();
+}
+
 void Tracer::release() {
   if (released_.exchange(true)) return;
   activities_.leave();

@@ -38,6 +38,8 @@ class Tracer {
   // Waits a little for work in flight, takes every record, and stops recording. Later calls do nothing.
   // With `measures_cost`, which is for a program that has ended, it first times some launches of its own.
   void stop(bool measures_cost = false);
+  // Where the program runs on.
+  void stop_early();
   void begin_file();
   // Leaves CUPTI as another client expects to find it.
   void release();

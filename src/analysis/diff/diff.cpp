@@ -12,6 +12,9 @@
 namespace warpsight {
 namespace {
 
+// Runs of one program differ by less, in the share of their graphs' nodes whose times are estimates.
+constexpr double kMostEstimatedDifference = 0.25;
+
 // With an interval wider than this, a total that shows no change may be hiding one.
 constexpr double kNoisyInterval = 0.1;
 // A part is not called faster while the whole took this much longer, however noisy that is, nor the reverse.
@@ -182,6 +185,24 @@ std::string why_too_little_is_left(const DiffSide& before, const DiffSide& after
   return "";
 }
 
+// Timing each node of a graph slows a step by up to a third, which would pass for a change in the program.
+std::string why_graphs_were_timed_apart(const DiffSide& before, const DiffSide& after) {
+  const auto estimated_share = [](const DiffSide& side) {
+    Int nodes = 0, estimated = 0;
+    for (const RunFigures& run : side.runs) {
+      nodes += run.graph_nodes;
+      estimated += run.estimated_nodes;
+    }
+    return nodes > 0 ? quotient(estimated, nodes) : kUnmeasured;
+  };
+  const double before_share = estimated_share(before), after_share = estimated_share(after);
+  if (!(std::abs(before_share - after_share) > kMostEstimatedDifference)) return "";
+  return text(
+      "{} timed its graphs node by node more often than the other side, which slows a program. Record both sides with "
+      "`--graphs nodes`. --by call compares the kernels alone.",
+      (before_share < after_share ? before : after).path);
+}
+
 // The times stay, as facts about each side.
 void withhold(Change& change) {
   if (!measured(change.fraction.value)) return;
@@ -319,6 +340,7 @@ Diff compare_runs(const DiffSide& before, const DiffSide& after, const DiffOptio
   const bool has_steps = find_measure(diff, Measure::kStep) != nullptr;
   const Measure basis = options.measure.value_or(has_steps ? Measure::kStep : has_timeline ? Measure::kSpan : measure);
   diff.why = why_too_little_is_left(before, after, basis);
+  if (diff.why.empty() && basis != Measure::kCall) diff.why = why_graphs_were_timed_apart(before, after);
   if (diff.why.empty() && !options.measure) {
     diff.why = likeness.why_not_at_all;
     if (diff.why.empty() && basis != Measure::kStep && basis != Measure::kCall) diff.why = likeness.why_not_whole;

@@ -142,6 +142,8 @@ class RunMeasure {
       const bool perturbed = event->kind == GpuKind::kKernel && event.kernel().perturbed == 1;
       perturbed_ += perturbed ? 1 : 0;
       timed_ += !perturbed && is_timed(*event) ? 1 : 0;
+      run_.graph_nodes += known(event->graph_node) ? 1 : 0;
+      run_.estimated_nodes += event.is_estimated() ? 1 : 0;
       const Int time_ns = perturbed ? kUnknown : event->duration_ns;
       switch (event->kind) {
         case GpuKind::kKernel: {

@@ -42,6 +42,7 @@ struct RunFigures {
   bool is_timed_alone = false;
   std::string timing;                        // how its kernels were timed
   std::map<std::string, std::string> setup;  // by what people call it: GPU, host, driver, profiler
+  Int graph_nodes = 0, estimated_nodes = 0;
   bool complete = true;
   bool has_loss = false;  // records are missing from inside it, and not only from its end
   std::vector<std::string> warnings;

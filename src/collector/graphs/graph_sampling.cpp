@@ -1,5 +1,6 @@
 #include "collector/graphs/graph_sampling.h"
 
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 #include <utility>
@@ -37,6 +38,7 @@ struct Graph {
   std::shared_ptr<ReplayPattern> pattern = std::make_shared<ReplayPattern>(nodes);
   unsigned long long stream = 0;  // the id of the last launch's
   bool was_twin = false;          // in the last launch
+  bool was_in_window = false;
   bool was_awaited = false;
   Int replays = 0;  // since the last change
 };
@@ -94,6 +96,20 @@ class GraphSampling : public Extension {
 
   void on_stop() override { blocks_.retire(); }
 
+  // A copy keeps the graph's user objects alive, and the program may wait for their end.
+  void on_outlived() override {
+    std::unique_lock lock(mutex_);
+    if (graphs_.empty()) return;
+    lock.unlock();
+    const CallGates::Shut shut(tracer_.gates(), CallGates::kGraphs);
+    if (!shut) return;
+    lock.lock();
+    const auto graphs = std::exchange(graphs_, {});
+    lock.unlock();
+    const OwnCalls own(*this);
+    for (const auto& [executable, graph] : graphs) graph->twin.destroy();
+  }
+
  private:
   void begin_call(CallRole role, const CUpti_CallbackData& call) {
     const Int thread = this_thread_id();
@@ -106,8 +122,7 @@ class GraphSampling : public Extension {
     give_up(*graph);
     if (role != CallRole::kGraphDestroy) return;
     graph->twin.destroy();
-    const std::lock_guard lock(mutex_);
-    graphs_.erase(counting::executable_of(role, call));
+    forget(counting::executable_of(role, call));
   }
 
   void end_call(CallRole role, const CUpti_CallbackData& call) {
@@ -119,12 +134,17 @@ class GraphSampling : public Extension {
 
   void add_graph(const CUpti_CallbackData& call) {
     CUgraphExec executable = counting::executable_of(CallRole::kInstantiate, call);
+    // A handle that comes again belonged to a context that is gone.
+    if (const Graph* earlier = graph_of(executable)) stop_counting(*earlier);
+    forget(executable);
     cuuint64_t flags = 0;
     if (driver_.executable_flags(executable, &flags) != CUDA_SUCCESS) return;
     // A kernel can launch such a graph, and nothing tells which kernels do.
     if ((flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0) is_refused_ = true;
     const size_t nodes = is_refused_ ? 0 : GraphTwin::nodes_of(driver_, counting::source_graph_of(call));
     if (nodes < kFewestNodes || nodes > kMostNodes || copied_nodes_ + nodes > kMostCopiedNodes) return;
+    // A collective's time is mostly a wait for other ranks, which no pattern foretells.
+    if (GraphTwin::communicates(driver_, counting::source_graph_of(call), catalog_)) return;
     const GraphTwin twin(driver_, counting::source_graph_of(call), flags);
     if (!twin.is_possible()) return;
     copied_nodes_ += nodes;
@@ -144,7 +164,8 @@ class GraphSampling : public Extension {
     } else {
       blocks_.set(false);
     }
-    if (!is_followed || graph.replays < kExactReplays / 2) return;
+    graph.was_in_window = session_.window().is_open();
+    if (!is_followed || (graph.replays < kExactReplays / 2 && !graph.was_awaited)) return;
     const std::lock_guard lock(mutex_);
     if (awaited_.size() == kMostAwaited) awaited_.erase(awaited_.begin());
     awaited_[correlation] = graph.pattern;
@@ -166,7 +187,7 @@ class GraphSampling : public Extension {
 
   // Where several threads use graphs, each change between blocks and nodes would hold the others up.
   bool wants_block(const Graph& graph, CUcontext context) const {
-    const bool is_sample = graph.replays % kSamplePeriod == 0 && session_.window().is_open();
+    const bool is_sample = (graph.replays % kSamplePeriod == 0 || !graph.was_in_window) && session_.window().is_open();
     return graph.replays >= kExactReplays && calls_alone_ >= kExactReplays && !is_sample && !is_refused_ &&
            graph.twin.is_possible() && graph.pattern->suits_blocks() && context == graph.context &&
            tracer_.activities().is_on();
@@ -179,8 +200,7 @@ class GraphSampling : public Extension {
       trial_correlation_ = correlation;
       if (!GraphTwin::can_replace_launches(driver_, stream)) is_refused_ = true;
     }
-    // A collective's time is mostly a wait for other ranks, which no pattern foretells.
-    if (is_refused_ || twin_nodes_ + graph.nodes > kMostTwinNodes || graph.twin.communicates(catalog_)) {
+    if (is_refused_ || twin_nodes_ + graph.nodes > kMostTwinNodes) {
       give_up(graph);
       return false;
     }
@@ -208,6 +228,11 @@ class GraphSampling : public Extension {
     }
     stop_counting(graph);
     graph.twin.give_up();
+  }
+
+  void forget(CUgraphExec executable) {
+    const std::lock_guard lock(mutex_);
+    graphs_.erase(executable);
   }
 
   void forget_graphs(CUcontext context) {
@@ -254,10 +279,12 @@ class GraphSampling : public Extension {
 }  // namespace
 
 // Counters take graphs apart themselves, and a recording that begins in a running program has seen none being made.
+// A recording of every call would hold the collector's own.
 // CUPTI 12.9 loses the times of some blocks where launches run ahead of the GPU.
 std::unique_ptr<Extension> make_graph_sampling(Session& session) {
   const CollectorSettings& settings = session.settings();
-  const bool times_all = settings.every_node || settings.counters.enabled || settings.counters.cold_cache;
+  const bool times_all =
+      settings.every_node || settings.all_api_calls || settings.counters.enabled || settings.counters.cold_cache;
   if (times_all || session.is_in_place() || session.tracer()->cupti().version < kCupti13Update1) return nullptr;
   return std::make_unique<GraphSampling>(session);
 }

@@ -77,13 +77,13 @@ GraphTwin::GraphTwin(const TwinDriver& driver, CUgraph graph, cuuint64_t flags) 
   if (driver.clone_graph(&copy_, graph) != CUDA_SUCCESS) copy_ = nullptr;
 }
 
-bool GraphTwin::communicates(const KernelCatalog& catalog) const {
+bool GraphTwin::communicates(const TwinDriver& driver, CUgraph graph, const KernelCatalog& catalog) {
   std::set<std::string> seen;
-  return !all_nodes(driver_, copy_, [&](CUgraphNode node, CUgraphNodeType type) {
+  return !all_nodes(driver, graph, [&](CUgraphNode node, CUgraphNodeType type) {
     if (type != CU_GRAPH_NODE_TYPE_KERNEL) return true;
     CUDA_KERNEL_NODE_PARAMS given{};
     const char* symbol =
-        driver_.kernel_node(node, &given) == CUDA_SUCCESS ? counting::symbol_of(driver_, given) : nullptr;
+        driver.kernel_node(node, &given) == CUDA_SUCCESS ? counting::symbol_of(driver, given) : nullptr;
     return symbol != nullptr && (!seen.insert(symbol).second || !catalog.is_communication(demangle(symbol)));
   });
 }

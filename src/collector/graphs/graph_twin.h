@@ -29,6 +29,7 @@ class GraphTwin {
  public:
   // Its kernels, copies and memsets. 0 where it has a node that would not do the same in a twin.
   static size_t nodes_of(const TwinDriver& driver, CUgraph graph);
+  static bool communicates(const TwinDriver& driver, CUgraph graph, const KernelCatalog& catalog);
   // The driver reads a launch's parameters after the callback has seen them, but does not promise to.
   static bool can_replace_launches(const TwinDriver& driver, CUstream stream);
   // From the callback of a graph launch that the collector itself makes: takes part in that trial.
@@ -40,7 +41,6 @@ class GraphTwin {
   bool is_possible() const { return copy_ != nullptr || executable_ != nullptr; }
   // Null until make() has succeeded.
   CUgraphExec executable() const { return executable_; }
-  bool communicates(const KernelCatalog& catalog) const;
   // While blocks are on.
   bool make(CUstream stream);
   // The launches of one executable run in order, whatever their streams. These two keep that so for the pair.

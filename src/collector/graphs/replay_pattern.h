@@ -27,8 +27,10 @@ class ReplayPattern {
     Int correlation = kUnknown;
     Int start_ns = kForever, end_ns = 0;
     std::vector<NodeRow> rows;
+    bool has_traced_gaps = true;
   };
 
+  void close_gaps(Int block_ns);
   bool is_like_last(Int span_ns, Int& last_ns);
 
   size_t nodes_;

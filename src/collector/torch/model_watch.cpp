@@ -45,6 +45,10 @@ void ModelWatch::look(Turn& turn) {
       for (const auto& [role, extent] : module.tensors)
         writer.add(ModelTensor{0, start_ns, start_ns, name, role, static_cast<Int>(extent.address), extent.bytes});
     }
+    writer.add(Overhead{.start_ns = start_ns,
+                        .end_ns = wall_clock_ns(),
+                        .name = writer.intern("profiler looking at models"),
+                        .thread = this_thread_id()});
   });
   turn.rest_until_ns = ++turn.looks < kEarlyLooks ? 0 : start_ns + kRestFactor * (wall_clock_ns() - start_ns);
 }

@@ -15,7 +15,8 @@
 //   no-second-window  abort where kernel records go on again after they went off in a running program
 //   refuse            fail to enable any record
 //   first-correlation=N, stuck-correlation=N, driver=VERSION, launch-failed, event-thread, no-device,
-//   fixed-parameters, no-room-for-graph, and stalled-replay=N with stall-ns=NS script the driver.
+//   fixed-parameters, no-room-for-graph, tells-clones, node-gap=NS, and stalled-replay=N with stall-ns=NS script the
+//   driver.
 #pragma once
 
 #include <atomic>

@@ -1,5 +1,7 @@
 // What counting and the sampling of graphs ask of the stand-in driver: the insides of graphs, a function's attributes,
 // and timers.
+#include <cstdio>
+
 #include "driver/gpu.h"
 
 namespace {
@@ -58,6 +60,7 @@ CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
 CUresult cuGraphClone(CUgraph* copy, CUgraph graph) {
   if (fake::fault("conditional-graph") != 0) return CUDA_ERROR_NOT_SUPPORTED;
   *copy = new CUgraph_st(*graph);
+  if (fake::fault("tells-clones") != 0) std::puts("cloned");
   // The header says that this attribute can't be copied from node to node.
   for (CUgraphNode_st& node : (*copy)->nodes) node.is_device_updatable = 0;
   return CUDA_SUCCESS;
@@ -65,6 +68,7 @@ CUresult cuGraphClone(CUgraph* copy, CUgraph graph) {
 
 // Only for the two above: captured graphs last as long as the process.
 CUresult cuGraphDestroy(CUgraph graph) {
+  if (fake::fault("tells-clones") != 0) std::puts("destroyed");
   delete graph;
   return CUDA_SUCCESS;
 }

@@ -242,12 +242,15 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   fake::hold_until(stream, executable->done_ns);
   static std::atomic<std::int64_t> replays = 0;
   std::int64_t stall_ns = ++replays == fake::fault("stalled-replay") ? fake::fault("stall-ns") : 0;
+  const std::int64_t node_gap_ns = fake::fault("node-gap");
   std::optional<fake::Work> whole;
   for (CUgraphNode_st node : executable->nodes) {
     if (node.on_host.fn != nullptr) node.on_host.fn(node.on_host.userData);
     if (node.on_host.fn != nullptr || !node.is_enabled) continue;
     node.work.is_in_block = is_block;
     node.work.duration_ns += std::exchange(stall_ns, 0);
+    if (whole && !is_block && node_gap_ns > 0)
+      fake::hold_until(stream, whole->start_ns + whole->duration_ns + node_gap_ns);
     const fake::Work queued = fake::submit(node.work, stream, call);
     if (!whole) whole = queued;
     whole->duration_ns = queued.start_ns + queued.duration_ns - whole->start_ns;
