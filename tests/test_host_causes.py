@@ -301,3 +301,18 @@ def test_a_loop_of_few_kernels_is_found_after_an_autotuners_many(tmp_path):
         program.launch("scale", 20 * US)
     first = program.explain()["findings"][0]
     assert (first["id"], first["share"] > 0.9) == ("recompilation", True)
+
+
+def test_dropping_reads_does_not_hide_a_rare_compilation(tmp_path):
+    program = Program(tmp_path / "run.wsp")
+    for index in range(400):
+        program.launch("embed", 100 * US)
+        if index in (200, 300):
+            program.host(60 * MS)
+            program.call("cuModuleLoadData", program.now + MS)
+        program.launch("decode", 900 * US)
+        program.copy(8, up=False)
+        program.sync(7)
+        program.host(50 * US)
+    gains = {finding["id"]: finding["recoverable_ns"] for finding in program.explain("--all")["findings"]}
+    assert gains["recompilation"] > 100 * MS and gains["host-sync"] < 40 * MS

@@ -10,17 +10,19 @@ constexpr Int kRarePart = 4;
 // A step may read a handful of different values, which no loop made.
 constexpr size_t kFewestReadsInLoop = 8;
 
-// Those are the reads that remain when the rest are dropped, so the work after them is not hidden.
+// Those are the reads that remain when the rest are dropped, so the work after them is not hidden. Nor is a rare
+// compilation, however many launches lie before it: only a host that never reads again gets that far ahead.
 std::vector<bool> waits_that_stay(const Slice& slice) {
   std::vector<bool> stays(slice.calls.size());
   Int waits = 0, staying = 0;
-  bool stall_follows = false;
+  bool stall_follows = false, compiling_follows = false;
   for (size_t index = slice.calls.size(); index-- > 0;) {
     const HostCall& call = slice.calls[index];
-    stays[index] = call.blocks() && stall_follows;
+    stays[index] = call.blocks() && (std::exchange(compiling_follows, false) || stall_follows);
     waits += call.blocks() ? 1 : 0;
     staying += stays[index] ? 1 : 0;
     if (call.work != kNoIndex && !call.blocks()) stall_follows = false;
+    compiling_follows |= call.gap == GapKind::kCompiling;
     stall_follows = stall_follows || call.gap == GapKind::kHostWork || call.gap == GapKind::kCompiling ||
                     call.gap == GapKind::kCollecting;
   }
