@@ -144,7 +144,7 @@ def test_an_unusual_replay_keeps_its_time_and_brings_nodes_back(fake):
 
 
 def test_a_hang_inside_a_block_blames_no_node(fake):
-    fake.record(f"{WARM} replay:10 sleep:2500 signal:9", faults="stalled-replay=130,stall-ns=90000000000", code=137)
+    fake.record(f"{WARM} replay:10 sleep:5000 signal:9", faults="stalled-replay=130,stall-ns=90000000000", code=137)
     finding = result("explain", fake.trace)["findings"][0]
     assert finding["id"] == "hang" and finding["where"] == "graph" and "--graphs nodes" in finding["fix"]
 

@@ -112,7 +112,7 @@ Work submit(Work work, CUstream stream, const Call& call, bool blocks) {
   }
   work.stream = target.id;
   work.correlation = call.correlation;
-  work.start_ns = std::max(now_ns() + kLatencyNs, target.free_ns);
+  work.start_ns = std::max(work.follows_node ? 0 : now_ns() + kLatencyNs, target.free_ns);
   target.free_ns = work.start_ns + work.duration_ns;
   const std::uint64_t room_ns = std::exchange(target.queue.at(target.queued++ % target.queue.size()), target.free_ns);
   lock.unlock();
@@ -248,6 +248,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
     if (node.on_host.fn != nullptr) node.on_host.fn(node.on_host.userData);
     if (node.on_host.fn != nullptr || !node.is_enabled) continue;
     node.work.is_in_block = is_block;
+    node.work.follows_node = whole.has_value();
     node.work.duration_ns += std::exchange(stall_ns, 0);
     if (whole && !is_block && node_gap_ns > 0)
       fake::hold_until(stream, whole->start_ns + whole->duration_ns + node_gap_ns);

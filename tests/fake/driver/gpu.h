@@ -31,6 +31,7 @@ struct Work {
   unsigned shared_bytes = 0;
   std::uint64_t graph_node = 0;
   bool is_in_block = false;
+  bool follows_node = false;  // in a replay, whose time the host has no part in
   // Set when it is queued.
   std::uint32_t stream = 0;
   std::uint32_t correlation = 0;
