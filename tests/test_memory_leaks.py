@@ -35,6 +35,17 @@ def test_a_leak_comes_first_with_its_rate_line_and_last_step(tmp_path, torch):
         assert leak["figures"]["full_step"] == pytest.approx((CAPACITY - 2 * GB) / (500 * MB), abs=3)
 
 
+@pytest.mark.parametrize("up", [True, False])
+def test_a_leak_is_found_in_a_loop_that_is_shorter_than_the_copies_around_it(job, up):
+    if up:
+        job.copy(4 * GB, memory="pageable")
+    train(job, 30, kept=lambda step: 500 * MB)
+    if not up:
+        job.copy(4 * GB, up=False, memory="pageable")
+    leak = job.memory()["findings"][0]
+    assert (leak["id"], leak["bytes"]) == ("memory-leak", 500 * MB)
+
+
 @pytest.mark.parametrize(("passing", "is_leak"), [(1, True), (5, False)])
 def test_a_leak_that_is_copied_in_each_step_is_told_from_inputs_that_grow(job, passing, is_leak):
     job.tensor(MB, STATE)

@@ -1,6 +1,7 @@
 """Steps are found with and without annotations, and their time adds up."""
 
 import pytest
+from allocating import ATEN_KERNEL
 from simulation import MB, MS, US, Program
 from tracing import warpsight
 
@@ -47,6 +48,15 @@ def test_the_step_is_found_between_set_up_and_teardown_and_not_its_layers(progra
     assert step["source"] == "pattern"
     assert step["median_ns"] == step["max_ns"] == 5490 * US + 2019 + 40 * US
     assert explained["devices"][0]["warm_up_steps"] == 1
+
+
+@pytest.mark.parametrize(("first", "is_model"), [(ATEN_KERNEL, True), ("fill", False)])
+def test_a_model_is_judged_by_its_steps_however_long_its_upload_took(program, first, is_model):
+    program.launch(first, 5 * US)
+    program.copy(8000 * MB, memory="pageable")
+    for _ in range(10):
+        train(program)
+    assert (program.explain()["devices"][0]["copy_ns"] < MS) == is_model
 
 
 def test_two_steps_are_enough_even_where_only_their_middle_is_unique(program):

@@ -72,6 +72,7 @@ struct StepTrack {
   Window run;
   TimeSplit run_split;  // idle time includes any that was not traced
   bool run_is_steps = false;
+  bool steps_have_kernels = false;  // most of their time, though copies outside the steps may take longer
 };
 
 struct StepOptions {

@@ -41,7 +41,7 @@ void each_allocation(const Trace& trace, const Allocator& allocator, Window wind
 }  // namespace
 
 Loop loop_of_steps(const Trace& trace, const StepTrack& track) {
-  if (!track.run_is_steps || track.steps.empty()) return {};
+  if (!track.run_is_steps && !track.steps_have_kernels) return {};
   // Of a very long run, the track has every early step and only some of the others.
   const Int last_number = StepNumbers::number_of(track, track.steps.size() - 1);
   const Int stride = (last_number / (kMostMarks * track.stride) + 1) * track.stride;

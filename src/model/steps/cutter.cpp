@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "model/frameworks.h"
 #include "model/steps/figures.h"
 
 namespace warpsight {
@@ -174,18 +175,24 @@ void StepCutter::name_kinds(const Trace& trace, const std::vector<std::string>& 
 }
 
 // Steps that wait for the host keep the GPU less busy than loading the model and the data did, but they last longer.
-bool StepCutter::steps_are_most() const {
+// People record only a few steps of a model, so its upload is no part of the run however long it took.
+bool StepCutter::steps_are_most(const Trace& trace) const {
   const Int outside_ns = busy_.total_ns() - tuning_ns_ - busy_in_steps_ns_;
   if (busy_in_steps_ns_ >= outside_ns) return true;
+  if (!track_.steps_have_kernels) return false;
   Int steps_ns = 0;
   for (const Step& step : track_.steps) steps_ns += step.phase == StepPhase::kWarmUp ? 0 : step.duration_ns();
-  return 2 * kernels_in_steps_ns_ >= kernels_.total_ns() && steps_ns >= outside_ns;
+  if (steps_ns >= outside_ns) return true;
+  const Framework framework = opening_framework(trace, track_.process);
+  const Int loading_ns = early_starts_[0].busy_ns - early_starts_[0].kernel_ns;
+  return (framework == Framework::kPyTorch || framework == Framework::kJax) && steps_ns >= outside_ns - loading_ns;
 }
 
-void StepCutter::set_run() {
+void StepCutter::set_run(const Trace& trace) {
   Reading from{first_ns_};
   Reading to = read_at(busy_.end_ns());
-  track_.run_is_steps = !track_.steps.empty() && steps_are_most();
+  track_.steps_have_kernels = !track_.steps.empty() && 2 * kernels_in_steps_ns_ >= kernels_.total_ns();
+  track_.run_is_steps = !track_.steps.empty() && steps_are_most(trace);
   if (track_.run_is_steps) {
     // Past every early warm-up step of the main kind, whatever came between them.
     size_t first = 0;
@@ -227,7 +234,7 @@ StepTrack StepCutter::finish(const Trace& trace, const std::vector<std::string>&
     track_.steps.clear();
     track_.source = StepSource::kNone;
   }
-  set_run();
+  set_run(trace);
   return std::move(track_);
 }
 

@@ -61,8 +61,8 @@ class StepCutter {
   void close_step(const Reading& end);
   void keep(const Step& step);
   void name_kinds(const Trace& trace, const std::vector<std::string>& range_names);
-  bool steps_are_most() const;
-  void set_run();
+  bool steps_are_most(const Trace& trace) const;
+  void set_run(const Trace& trace);
 
   StepTrack track_;
   Window window_;
