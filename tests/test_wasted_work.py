@@ -181,15 +181,18 @@ def test_a_cost_that_the_code_does_not_show_comes_first(name, wanted, gain, word
     assert word in first["fix"] and first["changes_results"] is False and "Results stay" not in first["fix"]
 
 
-@pytest.mark.parametrize(("size", "bytes_a_ns", "is_found"), [(512, 1400, True), (64, 1400, False), (128, 300, False)])
-def test_a_stencil_that_copies_its_grid_back_is_told_to_swap_pointers(tmp_path, size, bytes_a_ns, is_found):
-    """The second copy is a small part of the step, and the third is as slow as one to another GPU."""
+@pytest.mark.parametrize(
+    ("size", "kind", "is_found"),
+    [(512, "device to device", True), (64, "device to device", False), (512, "peer to peer", False)],
+)
+def test_a_stencil_that_copies_its_grid_back_is_told_to_swap_pointers(tmp_path, size, kind, is_found):
+    """The second copy is a small part of the step."""
     program = Program(tmp_path / "run.wsp", gpu="NVIDIA H100 80GB HBM3")
     for _ in range(30):
         program.launch("relax", 400 * US)
-        span = program.run(size * MB // bytes_a_ns, 7)
+        span = program.run(size * MB // 1400, 7)
         call = program.call("cudaMemcpyAsync", program.now + US)
-        program.trace.memcpy(*span, size * MB, "device to device", correlation=call)
+        program.trace.memcpy(*span, size * MB, kind, correlation=call)
     findings = program.explain()["findings"]
     assert [(each["id"], "Swap" in each["fix"]) for each in findings] == [("needless-copies", True)] * is_found
 

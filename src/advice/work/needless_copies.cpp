@@ -8,8 +8,6 @@ namespace {
 
 // Sound models copy too, to split heads or to shift windows, but spend less than this part of their time on it.
 constexpr Int kLeastPart = 4;
-// A copy that takes over this many times a pass through memory goes to another GPU.
-constexpr double kMostPasses = 2;
 
 class NeedlessCopies : public Rework {
  public:
@@ -51,11 +49,10 @@ class NeedlessCopies : public Rework {
   }
 
   // Donation does not reach the copies inside a compiled loop.
-  bool is_plain_copy(const Trace& trace, const GpuWork& work, const WorkCost& cost) {
-    if (work.kind != WorkKind::kDeviceCopy || !known(work.size)) return false;
+  bool is_plain_copy(const Trace& trace, const GpuWork& work) {
+    if (!work.stays_in_gpu) return false;
     const JittedCalls::Place place = jitted_.place_of(trace, costs_.paths(), work.ranges);
-    const double pass_ns = cost.roofs->reachable_ns(kUnmeasured, 2 * as_real(work.size), "fp32", std::nullopt);
-    return (!known(place.program) || place.runs_once_a_call()) && work.duration_ns() < kMostPasses * pass_ns;
+    return !known(place.program) || place.runs_once_a_call();
   }
 
   void replan(const Trace& trace, const Slice& slice, Plan& plan) override {
@@ -64,8 +61,7 @@ class NeedlessCopies : public Rework {
       const GpuWork& work = slice.work[index];
       // A short copy costs its launch, which is a matter for launch-bound.
       if (work.crosses_bus() || work.duration_ns() < kLongestQueueGapNs) continue;
-      const bool is_copy = has_operators_ ? copy_.of(trace, costs_.paths(), work.ranges) != nullptr
-                                          : is_plain_copy(trace, work, costs_[index]);
+      const bool is_copy = has_operators_ ? copy_.of(trace, costs_.paths(), work.ranges) != nullptr : is_plain_copy(trace, work);
       if (is_copy) shorten(slice, index, 0, plan);
     }
   }

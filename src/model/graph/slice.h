@@ -95,6 +95,7 @@ struct GpuWork {
   bool pageable;
 
   bool fills_gpu = false;     // a kernel with a block for about every multiprocessor
+  bool stays_in_gpu = false;  // a copy within one GPU's memory
   bool starved = false;       // the GPU was ready before the launch was
   bool is_estimated = false;  // a node of a graph that was timed as one block, which tracing does not stretch
   Unseen unseen = Unseen::kNothing;

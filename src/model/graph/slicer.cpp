@@ -199,6 +199,7 @@ void Slicer::take_work(const GpuScan& event) {
   } else if (event->kind == GpuKind::kMemcpy) {
     const Memcpy& copy = event.memcpy();
     work.kind = kind_of(copy);
+    work.stays_in_gpu = copy.kind == CopyKind::kDeviceToDevice && !known(copy.peer_device);
     work.size = copy.bytes < 0 ? kUnknown : copy.bytes;
     work.pageable = copy.source == MemoryKind::kPageable || copy.destination == MemoryKind::kPageable;
   } else if (event->kind == GpuKind::kMemset) {
