@@ -1,6 +1,7 @@
 """Format version 1 is a promise in both directions. Where a test here fails, mend the program and never the fixture."""
 
 import json
+import shlex
 import shutil
 
 import pytest
@@ -23,6 +24,14 @@ def test_nothing_was_recorded_again():
 @pytest.mark.parametrize("name", TRACES)
 def test_a_stored_trace_reads_as_it_did(name):
     assert contents(FOLDER / name) == json.loads(note_of(FOLDER / name).read_text())
+
+
+@pytest.mark.parametrize("line", (FOLDER.parent / "released-columns.tsv").read_text().splitlines())
+def test_released_columns_keep_their_places(line):
+    """Each line is a command, and the header that it printed in the first release."""
+    arguments, header = line.split("\t")
+    printed = warpsight(*shlex.split(arguments), "--format", "csv", cwd=FOLDER).stdout.splitlines()[0]
+    assert f"{printed},".startswith(f"{header},")
 
 
 def test_a_stored_hang_is_still_found():

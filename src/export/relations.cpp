@@ -12,7 +12,14 @@ namespace {
 
 using enum FieldType;
 
-// A stored table's columns, after its process or id. A timed table has its duration as a last field.
+// A timed table's duration keeps the field that it was released in, so the columns that have come since follow it.
+size_t duration_field(const TableSpec& table) {
+  constexpr std::string_view kFirstAdded[] = {"estimated", "operator_id", "grad_mode"};
+  if (table.kind != TableKind::kTimed) return table.width();
+  return 1 + (std::ranges::find_first_of(table.columns, kFirstAdded, {}, &ColumnSpec::name) - table.columns.begin());
+}
+
+// A stored table's columns, after its process or id.
 class StoredRows : public Rows {
  public:
   StoredRows(const Excerpt& excerpt, const TableSpec& table, Window window)
@@ -27,10 +34,11 @@ class StoredRows : public Rows {
     const Int* row = cursor_.row();
     if (field == 0) return row[0];
     const bool untimed = table_.kind == TableKind::kTimed && !valid_span(row[1], row[2]);
-    if (field == table_.width()) {
+    if (field == duration_field_) {
       if (&table_ == &Kernel::table()) return number_cell(duration_ns(row_at<Kernel>(row)));
       return untimed ? Cell() : Cell(row[2] - row[1]);
     }
+    if (field > duration_field_) --field;
     return untimed && field <= 2 ? Cell() : stored_cell(excerpt_, table_.columns[field - 1], row[field]);
   }
 
@@ -38,6 +46,7 @@ class StoredRows : public Rows {
   const Excerpt& excerpt_;
   const TableSpec& table_;
   Excerpt::Cursor cursor_;
+  size_t duration_field_ = duration_field(table_);
   bool started_ = false;
 };
 
@@ -63,7 +72,10 @@ Relation stored_relation(const TableSpec& table) {
   const bool has_ids = table.kind == TableKind::kDictionary;
   relation.fields.push_back(has_ids ? Field{"id", kInteger, "How other tables refer to this row"} : process_field());
   for (const ColumnSpec& column : table.columns) relation.fields.push_back(field_of(column));
-  if (table.kind == TableKind::kTimed) relation.fields.push_back({"duration_ns", kInteger, "How long it took"});
+  if (table.kind == TableKind::kTimed) {
+    const auto place = relation.fields.begin() + static_cast<std::ptrdiff_t>(duration_field(table));
+    relation.fields.insert(place, {"duration_ns", kInteger, "How long it took"});
+  }
   return relation;
 }
 

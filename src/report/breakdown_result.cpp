@@ -170,6 +170,7 @@ const Record<CodeWork>& work_keys() {
           .key("copies", &CodeWork::copies, "The copies and memsets.", {"Copies", Look::kIfAny})
           .nullable("step_ns", [](auto& it) { return as_int(it.step_ns); },
                     "Its time in the mean steady step; null without steps.", {"A step", Look::kIfAny})
+          .last_in_csv()
           // Only the page has room for these.
           .shown("forward_ns", &CodeWork::forward_ns, "")
           .shown("optimizer_ns", &CodeWork::optimizer_ns, "")

@@ -121,6 +121,7 @@ const Record<SplitRow>& split_keys() {
           .key("copy_ns", &TimeSplit::copy_ns, "Copies and memsets that no kernel hid.", "Copies")
           .key("untraced_ns", &TimeSplit::untraced_ns, "Work launched from the GPU, and holds of a stream.",
                {"Untraced", Look::kIfAny})
+          .last_in_csv()
           .nullable("idle_ns", &SplitRow::known_idle_ns, "The rest; null where records are missing.", "Idle")
           .shown("idle_share", [](auto& it) { return ratio_of(it.known_idle_ns(), it.total_ns()); },
                  {"Idle %", Unit::kFraction});
@@ -140,6 +141,7 @@ const Record<StepRow>& step_record() {
           .nullable("median_ns", &StepKind::median_ns, "The median step.", "Median")
           .nullable("p95_ns", &StepKind::p95_ns, "The time that 95% of them stay within.", "95%")
           .nullable("p99_ns", &StepKind::p99_ns, "The time that 99% of them stay within.", "99%")
+          .last_in_csv()
           .nullable("max_ns", &StepKind::max_ns, "The longest step.", "Max")
           .key(
               "mean_ns", [](auto& it) { return it.mean.total_ns(); }, "The mean step.", "Mean")
@@ -170,6 +172,7 @@ const Record<RunRow>& run_record() {
           .key(
               "detailed_steps", [](auto& it) { return it.track->detailed_steps; },
               "The steps set apart as recorded in detail.")
+          .last_in_csv()
           .key(
               "compiling_steps", [](auto& it) { return it.track->compiling_steps; }, "The later steps that compiled.")
           .key(

@@ -71,6 +71,7 @@ const Record<CollectiveTime>& collective_record() {
                     {"Transfer", Look::kIfAny})
           .nullable("bus_bytes_per_s", bus_rate, "The bus bandwidth, as nccl-tests defines it, without known waiting.",
                     {"Bus", Unit::kBytesPerSecond, Look::kIfAny})
+          .last_in_csv()
           .nullable("ranks", &CollectiveTime::ranks, "The size of the communicator.", {"Ranks", Look::kIfAny})
           .key("operation", &CollectiveTime::operation, "What it does, such as an all-reduce.", "Operation")
           .nullable("communicator", &CollectiveTime::communicator, "The group of ranks.",

@@ -28,6 +28,7 @@ const Record<StreamRow>& stream_record() {
           .nullable("first_unfinished", &StreamEnd::unfinished, "The name of that operation.")
           .shown("unfinished_label", &StreamEnd::unfinished, {"First unfinished", Unit::kKernel, Look::kIfAny})
           .key("certain", &StreamEnd::is_certain, "False where CUPTI never said whether it had finished.")
+          .last_in_csv()
           .shown("doubt", [](auto& it) { return it.is_certain ? "" : "may have finished"; }, {"Note", Look::kIfAny})
           .nullable("last_finished", &StreamEnd::finished, "The name of the last operation that finished.")
           .shown("finished_label", &StreamEnd::finished, {"Last finished", Unit::kKernel});

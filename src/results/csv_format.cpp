@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <numeric>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "results/formats.h"
@@ -41,11 +44,14 @@ std::string csv_field(std::string_view text) {
 
 std::string render_csv(const Document& document, const PrintOptions& options) {
   const Table& table = chosen_table(document, options.table.empty() ? document.main_table : options.table);
+  std::vector<size_t> order(table.columns.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](size_t index) { return !table.columns[index].is_last_in_csv; });
   std::string out;
   const size_t count = rows_to_print(table, options);
   for (size_t row = 0; row <= count; ++row) {
     std::vector<std::string> fields;
-    for (size_t index = 0; index < table.columns.size(); ++index) {
+    for (const size_t index : order) {
       const std::string& key = table.columns[index].key;
       if (!key.empty()) fields.push_back(row == 0 ? csv_field(key) : field_of(table.rows[row - 1][index]));
     }

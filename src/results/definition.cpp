@@ -102,6 +102,7 @@ Table empty_table(const Definition& definition) {
   for (const Key& key : definition.keys) {
     Column& column = table.columns.emplace_back(Column{"", key.title, key.unit, key.hides_when_blank});
     (key.is_in_json ? column.key : column.page_key) = key.name;
+    column.is_last_in_csv = key.is_last_in_csv;
   }
   return table;
 }

@@ -42,6 +42,7 @@ struct Key {
   bool is_in_json = true;  // or else only people see it, in a table or on the page
   bool may_be_absent = false;
   bool blank_is_null = false;
+  bool is_last_in_csv = false;
 
   InShort in_short = InShort::kKept;
   // Of a list whose first rows are not those that matter most: the integer keys by which the short form picks rows.

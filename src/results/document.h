@@ -56,6 +56,7 @@ struct Column {
   Unit unit = Unit::kText;
   bool optional = false;      // people don't see it while every cell is null, empty or 0
   std::string page_key = {};  // of one with no key: its name in the data of the HTML page
+  bool is_last_in_csv = false;
 };
 
 enum class Layout {

@@ -77,6 +77,11 @@ class Record : public Definition {
     keys.back().layout = layout;
     return *this;
   }
+  // For a key between released ones, whose columns keep their places.
+  Record& last_in_csv() {
+    keys.back().is_last_in_csv = true;
+    return *this;
+  }
   Record& in_short(InShort where) {
     keys.back().in_short = where;
     return *this;
