@@ -130,7 +130,7 @@ def test_a_collective_that_kineto_did_not_link_is_found_by_its_launch(path):
         events.insert(0, span("cuda_runtime", "cudaLaunchKernel", ts, 1, tid=thread, **own))
         events.append(span("kernel", "ncclKernel_AllReduce", 10 * ts, 5, **own))
     found = select(save(path, kineto_text(events)), "SELECT correlation, operation, bytes FROM collectives")
-    assert found == [(21, "all_reduce", 28)]
+    assert found == [(21, "allreduce", 28)]
 
 
 def test_memory_counts_what_was_allocated_before_the_trace(path):

@@ -99,7 +99,10 @@ void Collectives::add_operator(Part& part, const KinetoEvent& event, std::string
   if (spans_.size() < kMostCollectives)
     spans_[{range.thread, range.start_ns}] = {range.end_ns, event.external_id.integer()};
   const std::string type = first_input_type(event.input_types);
-  collective = {.operation = part.intern(name.substr(kPrefix.size())),
+  // PyTorch's "all_reduce" and "_all_gather_base", as every other input spells them.
+  std::string operation(name.substr(kPrefix.size(), name.find("_base") - kPrefix.size()));
+  std::erase(operation, '_');
+  collective = {.operation = part.intern(operation),
                 .bytes = catalog::tensor_bytes(first_input_elements(event.input_dims), type),
                 .data_type = part.optional(type)};
 }
