@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <cstdint>
 
 #include "format/codec.h"
@@ -77,7 +78,7 @@ void Durations::add(Int duration_ns) {
 
 void Durations::pack() const {
   if (recent_.empty()) return;
-  std::sort(recent_.begin(), recent_.end());
+  boost::sort::spreadsort::integer_sort(recent_.begin(), recent_.end());
   const auto kept = [&](Int value) { return count_ > kExactCalls ? rounded(value) : value; };
   RunWriter merged;
   auto fresh = recent_.begin();
