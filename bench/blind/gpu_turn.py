@@ -25,6 +25,9 @@ def wait_for_gpu() -> None:
     if path:
         # The descriptor is never closed, so the kernel releases the lock at exit.
         lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-        if "torch" in sys.modules and "compile" in os.environ.get("WARPSIGHT_TRY_FIXES", ""):
-            leave_while_compiling(lock)
+        if "torch" in sys.modules:
+            # The first optimizer imports this, which would hold the GPU for seconds.
+            importlib.import_module("torch._dynamo")
+            if "compile" in os.environ.get("WARPSIGHT_TRY_FIXES", ""):
+                leave_while_compiling(lock)
         fcntl.flock(lock, fcntl.LOCK_EX)
