@@ -86,7 +86,8 @@ def test_python_survives_fast_sampling_and_gets_no_signal(record, python):
     # The launch that is under way as the interpreter shuts down has a native stack.
     native = [row for row in found["lines"] if (row["file"] or "").endswith((".c", ".h"))]
     assert sum(row["kernels"] for row in native) <= 1
-    assert {row["function"] for row in found["lines"] if row not in native} - callers - {None} == {"nest"}
+    functions = {row["function"] for row in found["lines"] if row not in native} - {None}
+    assert {name.rpartition(".")[2] for name in functions} - callers == {"nest"}
     assert sampled(found, "nest") > 0
 
 

@@ -19,6 +19,7 @@ await page.mouse.wheel(0, -300);
 await page.waitForTimeout(1000);
 await show("Tables");
 await report
+  .getByRole("navigation", { name: "Tables" })
   .getByRole("link", { name: /^Kernels/ })
   .last()
   .click();
