@@ -135,8 +135,10 @@ def test_single_samples_are_the_cause_of_their_launches_but_not_in_a_decoder(tmp
     assert found == expected
 
 
-@pytest.mark.parametrize(("host_us", "step_us"), [(0, 4 * 251), (200, 4 * 3 * 205 + 251)])
-def test_the_launches_of_autocasts_casts_limit_its_gain_on_a_slow_host(tmp_path, host_us, step_us):
+@pytest.mark.parametrize(
+    ("trains", "host_us", "step_us"), [(True, 0, 4 * 251), (True, 200, 4 * 3 * 205 + 251), (False, 200, 4 * 251 + 200)]
+)
+def test_the_launches_of_autocasts_casts_limit_its_gain_on_a_slow_host(tmp_path, trains, host_us, step_us):
     layers = [(SGEMM + str(layer), 4000, *product(4096, 4096, 4096, "float32")) for layer in range(4)]
     program = Program(tmp_path / "run.wsp", gpu=H100)
     for _ in range(20):
@@ -144,8 +146,11 @@ def test_the_launches_of_autocasts_casts_limit_its_gain_on_a_slow_host(tmp_path,
             program.host(host_us * US)
             with program.range(operator, kind="operator", detail=inputs):
                 program.launch(name, time * US)
+        if trains:
+            program.launch("void at::native::nll_loss_backward_kernel<float>()", US)
         program.sync()
     first = program.explain()["findings"][0]
+    assert ("with torch.autocast" in first["fix"], "once, with `.to(" in first["fix"]) == (trains, not trains)
     gain_us = 16000 + host_us - step_us
     assert (first["id"], first["step_gain_ns"]) == ("fp32-math", pytest.approx(gain_us * US, rel=0.02))
 

@@ -80,7 +80,10 @@ class Fp32Math : public Rework {
 
   void replan(const Trace& /*trace*/, const Slice& slice, Plan& plan) override {
     if (!costs_.has_matrix_work()) return;
-    const Int issue_ns = costs_.has_operators() ? usual_issue_ns(slice, plan) : 0;
+    // Without training, the weights can be converted once.
+    learns_ = learns_ || costs_.has(trait::kLearns);
+    for (size_t index = 0; index < slice.work.size(); ++index) learns_ |= costs_[index].phase == Phase::kBackward;
+    const Int issue_ns = learns_ && costs_.has_operators() ? usual_issue_ns(slice, plan) : 0;
     bool follows_convolution = false;
     for (size_t index = 0; index < slice.work.size(); ++index) {
       const WorkCost& cost = costs_[index];
@@ -110,6 +113,13 @@ class Fp32Math : public Rework {
     if (setting.is_pytorch()) {
       // The rest of the model already runs in 16 bits.
       const bool is_mixed = half_ns_ > (fp32_ns_ + tf32_ns_) / kMixedPart;
+      const std::string or_high = or_tf32("call torch.set_float32_matmul_precision(\"high\")");
+      if (!is_mixed && !learns_ && setting.program.activity != Activity::kTrains) {
+        return text(
+            "Convert the model and its floating-point inputs once, with `.to(torch.{})`. If some layers need FP32, use "
+            "torch.autocast, which costs a launch for each conversion.{}",
+            type, or_high);
+      }
       return text("{} `with torch.autocast(\"cuda\", torch.{}):`{}.{}",
                   is_mixed ? "These lie outside the program's 16-bit part. Drop their .float(), or move them under"
                            : "Put the forward pass and the loss under",
@@ -117,7 +127,7 @@ class Fp32Math : public Rework {
                   has_bf16 || setting.program.activity != Activity::kTrains
                       ? ""
                       : ", and scale the loss with torch.amp.GradScaler",
-                  or_tf32("call torch.set_float32_matmul_precision(\"high\")"));
+                  or_high);
     }
     if (setting.is_jax()) {
       return text("Cast the operands with `.astype(jnp.{0})`, or give the layers `dtype=jnp.{0}`.{1}", type,
@@ -133,6 +143,7 @@ class Fp32Math : public Rework {
   // Less matrix time in 16 bits than this part of the wide one is a stray kernel.
   static constexpr Int kMixedPart = 20;
   Int fp32_ns_ = 0, tf32_ns_ = 0, half_ns_ = 0, all_ns_ = 0;
+  bool learns_ = false;
 };
 
 }  // namespace
