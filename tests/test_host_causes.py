@@ -114,6 +114,52 @@ def test_the_cause_is_first_with_its_whole_gain(tmp_path, step):
     assert f"\n### {first['id']}\n" in (ROOT / "docs" / "findings.md").read_text()
 
 
+def jitted(program, module, scopes):
+    with program.range(f"XlaModule:#hlo_module=jit_{module}#"):
+        for scope in scopes:
+            with program.range(f"Thunk:#name=jit({module}){scope},hlo_op=dot#"):
+                program.launch(GEMM, 200 * US)
+
+
+@pytest.mark.parametrize("evaluates", [False, True])
+def test_the_passes_that_xla_mixes_are_no_evaluation(tmp_path, evaluates):
+    def step(program, index, _):
+        ahead, back = "/jvp(Net)", "/transpose(jvp(Net))"
+        program.launch("loop_first_fusion", 5 * US)
+        jitted(program, "grads", [ahead] * 9 + [back, "", back, "", back, ahead, back, ahead, back, ""])
+        for _ in range(30 if evaluates and index % 8 == 4 else 0):
+            jitted(program, "score", [""] * 9)
+
+    assert ("frequent-evaluation" in ids(run(tmp_path, step).explain())) == evaluates
+
+
+@pytest.mark.parametrize(("gather_ms", "first"), [(30, "input-starved"), (1, "pageable-copy")])
+def test_a_batch_that_the_loop_makes_is_also_uploaded_and_freed(tmp_path, gather_ms, first):
+    def step(program, _, slow):
+        program.host(gather_ms * MS if slow else 0)
+        program.copy(64 * MB, memory="pageable" if slow else "pinned")
+        program.host(gather_ms * MS // 3 if slow else 0)
+        train(program)
+        program.sync()
+
+    slow, fixed = run(tmp_path, step), run(tmp_path, step, False)
+    found = slow.explain()["findings"][0]
+    assert found["id"] == first
+    assert (found["share"] == pytest.approx(1 - fixed.end / slow.end, rel=0.03)) == (first == "input-starved")
+
+
+@pytest.mark.parametrize("cell", ["lstm_cell_forward", "gru_cell_forward", "other_kernel"])
+def test_a_loop_over_a_recurrent_cell_is_told_to_take_the_whole_sequence(tmp_path, cell):
+    def step(program, *_):
+        program.launch(ELEMENTWISE.format("first"), 5 * US)
+        for name in [GEMM, GEMM, f"void at::native::(anonymous namespace)::kernel::{cell}<float, int, 1>(int)"] * 20:
+            program.host(30 * US)
+            program.launch(name, 3 * US)
+
+    (found,) = (each for each in run(tmp_path, step).explain()["findings"] if each["id"] == "launch-bound")
+    assert ("nn.LSTM" in found["fix"]) == ("cell" in cell)
+
+
 def test_a_backward_function_that_checks_for_itself_is_not_anomaly_detection(tmp_path):
     found = ids(run(tmp_path, lambda program, *_: train(program, own_check=True)).explain())
     assert "host-sync" in found and "anomaly-detection" not in found

@@ -65,6 +65,7 @@ constexpr ComputeFamily kFamilies[] = {
     {kDelay, "ATen", "spin_kernel", "../../cuda/Sleep.cu"},
     {kAttention, "ATen", "fmha_cutlass[fb]_*", "../transformers/cuda/mem_eff_attention", kSlowAttention},
     {kAttention, "ATen", "pytorch_flash::*", "../transformers/cuda/flash_attn"},
+    {{}, "ATen", "native::*lstm_cell_* native::*gru_cell_*", "RNN.cu", kRecurrentCell},
     {{}, "ATen", "at::native::* at::cuda::*", "."},
 
     // github.com/Dao-AILab/flash-attention. The third version runs in CUTLASS's entry point.

@@ -32,6 +32,7 @@ inline constexpr Traits kUsesFp64 = 1 << 21;
 inline constexpr Traits kMixesFp64 = 1 << 22;      // and narrower values too
 inline constexpr Traits kFusedUpdate = 1 << 23;    // a whole optimizer in one pass
 inline constexpr Traits kAwkwardLength = 1 << 14;  // an FFT whose length has a large prime factor
+inline constexpr Traits kRecurrentCell = 1 << 15;  // one time step of a layer that has a form for whole sequences
 
 // Of ranges.
 inline constexpr Traits kHoldsOperators = 1 << 12;  // recorded as an operator, though the program did not call it

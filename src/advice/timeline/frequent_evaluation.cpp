@@ -1,6 +1,9 @@
 // frequent-evaluation: training is interrupted again and again by many forward passes that teach the model nothing.
+#include <unordered_set>
+
 #include "advice/timeline/host_turns.h"
 #include "advice/timeline/sites.h"
+#include "advice/work/jitted_calls.h"
 #include "model/graph/median.h"
 
 namespace warpsight {
@@ -16,14 +19,15 @@ class FrequentEvaluation : public Detector {
  public:
   explicit FrequentEvaluation(const WorkCosts& costs) : costs_(costs) {}
 
-  bool study(const Trace& /*trace*/, const Slice& slice, Plan& plan) override {
-    const std::vector<std::vector<Index>> forwards = products_between_backward_passes(slice);
+  bool study(const Trace& trace, const Slice& slice, Plan& plan) override {
+    const std::vector<bool> trains = in_training_programs(trace, slice);
+    const std::vector<std::vector<Index>> forwards = products_between_backward_passes(slice, trains);
     std::vector<Int> lengths;
     lengths.reserve(forwards.size());
     for (const std::vector<Index>& products : forwards) lengths.push_back(std::ssize(products));
     const Int usual = median_or(lengths, 0), before = sites_.count();
     for (const std::vector<Index>& products : forwards) {
-      if (std::ssize(products) < (kFewestPasses + 1) * usual) continue;
+      if (std::ssize(products) < (kFewestPasses + 1) * usual || trains[products[0]]) continue;
       // The last pass is the next step's own.
       const CallSpan turn{slice.work[products[0]].call, slice.work[products[products.size() - usual - 1]].call};
       if (turn.last < turn.first) continue;
@@ -51,23 +55,41 @@ class FrequentEvaluation : public Detector {
         "for doing that seldom.",
         show_count(passes_ / count), counted(count, "time"), counted(updates_, "training step"),
         show_ns(sites_.total_ns() / count), setting.share(sites_.total_ns()));
-    finding.fix =
-        "Run validation less often, or on fewer batches. That is `eval_steps` in Hugging Face, and "
-        "`val_check_interval` or `limit_val_batches` in Lightning.";
+    finding.fix = "Run validation less often, or on fewer batches.";
+    if (!setting.is_jax())
+      finding.fix +=
+          " That is `eval_steps` in Hugging Face, and `val_check_interval` or `limit_val_batches` in Lightning.";
     finding.figures = {{"occurrences", count}, {"passes", passes_}, {"evaluation_ns", sites_.total_ns()}};
     sites_.locate(setting, finding);
     return finding;
   }
 
  private:
+  // By work. XLA mixes the two passes of a step and leaves some products without a phase, but a compiled program that
+  // has a backward pass is no evaluation.
+  std::vector<bool> in_training_programs(const Trace& trace, const Slice& slice) {
+    std::vector<StringId> programs;
+    std::unordered_set<StringId> training;
+    for (size_t index = 0; index < slice.work.size(); ++index) {
+      const StringId program = jitted_.place_of(trace, costs_.paths(), slice.work[index].ranges).program;
+      programs.push_back(program);
+      if (known(program) && costs_[index].phase == Phase::kBackward) training.insert(program);
+    }
+    std::vector<bool> trains(programs.size());
+    for (size_t index = 0; index < programs.size(); ++index) trains[index] = training.contains(programs[index]);
+    return trains;
+  }
+
   // None of the lists is empty.
-  std::vector<std::vector<Index>> products_between_backward_passes(const Slice& slice) const {
+  std::vector<std::vector<Index>> products_between_backward_passes(const Slice& slice,
+                                                                   const std::vector<bool>& trains) const {
     std::vector<std::vector<Index>> forwards;
     std::vector<Index> products;
     bool has_begun = false;
     for (Index index = 0; index < std::ssize(slice.work); ++index) {
       const GpuWork& work = slice.work[index];
       if (!costs_[index].multiplies_matrices() || work.call == kNoIndex) continue;
+      if (trains[index] && !costs_[index].phase) continue;
       if (costs_[index].phase != Phase::kBackward) {
         if (has_begun && work.fills_gpu) products.push_back(index);
         continue;
@@ -79,6 +101,7 @@ class FrequentEvaluation : public Detector {
   }
 
   const WorkCosts& costs_;
+  JittedCalls jitted_;
   Sites sites_;
   Int passes_ = 0, updates_ = 0;
 };

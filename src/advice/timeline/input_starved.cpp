@@ -1,16 +1,21 @@
 // input-starved: the GPU waits while the host produces the next input.
 #include "advice/timeline/long_gaps.h"
+#include "advice/timeline/pinning.h"
 
 namespace warpsight {
 namespace {
 
 // Fewer waits may be the starts of epochs.
 constexpr Int kFewestOfWorkers = 3;
+constexpr Int kNotablePart = 10;
 
 class InputStarved : public Detector {
  public:
-  bool study(const Trace& /*trace*/, const Slice& slice, Plan& plan) override {
-    return gaps_.remove(slice, GapKind::kInput, plan);
+  bool study(const Trace& trace, const Slice& slice, Plan& plan) override {
+    const Int before_ns = gaps_.total_ns();
+    if (!gaps_.remove(slice, GapKind::kInput, plan)) return false;
+    pin_batches(trace, slice, gaps_.total_ns() - before_ns, plan);
+    return true;
   }
 
   bool holds(const Setting& setting) const override { return setting.recurs(gaps_.count()); }
@@ -30,6 +35,10 @@ class InputStarved : public Detector {
           "and up to all of this gain turns into waiting.";
     }
     gaps_.locate(setting, finding);
+    if (upload_ns_ > gaps_.total_ns() / kNotablePart) {
+      finding.evidence += text(" The saving includes the uploads after the waits, from pageable memory, which take {}.",
+                               setting.share(upload_ns_));
+    }
     // Workers that fall behind deliver their batches together, so the waits skip steps. A loader in the loop's own
     // thread stalls in each.
     const bool has_batches = has_loader || setting.program.activity != Activity::kOther;
@@ -44,6 +53,30 @@ class InputStarved : public Detector {
   }
 
  private:
+  // Every fix also pins the batch, and spares the loop the freeing of it. Where the uploads take longer than the waits,
+  // pinning alone is the larger part, and that is pageable-copy's.
+  void pin_batches(const Trace& trace, const Slice& slice, Int waits_ns, Plan& plan) {
+    std::vector<Index> uploads, frees;
+    Int wait_ns = 0, copies_ns = 0;
+    bool has_uploaded = false;
+    for (Index index = 0; index < std::ssize(slice.calls); ++index) {
+      const HostCall& call = slice.calls[index];
+      if (call.gap == GapKind::kInput) wait_ns = std::max(wait_ns, call.gap_ns());
+      if (has_uploaded && call.gap == GapKind::kHostWork && call.gap_ns() < wait_ns) frees.push_back(index);
+      if (call.work == kNoIndex) continue;
+      const GpuWork& work = slice.work[call.work];
+      has_uploaded = wait_ns > 0 && work.kind == WorkKind::kUpload && Pinning::helps(work);
+      if (has_uploaded) {
+        uploads.push_back(call.work);
+        accumulate(copies_ns, work.duration_ns());
+      }
+      if (work.is_kernel()) wait_ns = 0;
+    }
+    if (copies_ns > waits_ns) return;
+    for (const Index upload : uploads) accumulate(upload_ns_, pinning_.pin(trace, slice, upload, plan));
+    for (const Index call : frees) plan.call(call).gap_ns = 0;
+  }
+
   static const char* fix(const Setting& setting, bool has_loader) {
     if (setting.program.generates_tokens) {
       return "These waits come before each prompt. If requests were queued, tokenise the next on another thread, or "
@@ -52,8 +85,7 @@ class InputStarved : public Detector {
     // A trace with operators would show a DataLoader.
     if (setting.is_pytorch() && !has_loader && !setting.trace.property("torch").empty()) {
       return "The loop makes its own input. Do that once before the loop, and keep the tensor on the GPU: tokenising "
-             "is "
-             "slow, and so is torch.tensor() of Python lists. Make masks, noise and augmentations on the GPU. "
+             "is slow, and so is torch.tensor() of Python lists. Make masks, noise and augmentations on the GPU. "
              "Leave the rest to a DataLoader with num_workers and pin_memory=True.";
     }
     if (setting.is_pytorch()) {
@@ -70,6 +102,8 @@ class InputStarved : public Detector {
   }
 
   LongGaps gaps_;
+  Pinning pinning_;
+  Int upload_ns_ = 0;
 };
 
 }  // namespace

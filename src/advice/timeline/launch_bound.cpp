@@ -15,6 +15,8 @@ constexpr Int kNotableBlockedPart = 4;
 constexpr Int kGraphNodeGapNs = 300;
 // A step may read a handful of values, each with a copy and a sync, which no loop made.
 constexpr Int kFewestWaitsInLoop = 16;
+// Twice what a time step launches for each kernel of a recurrent cell, so that such steps are most of the launches.
+constexpr Int kLaunchesOfCell = 12;
 // Enough for the timeline to show a row of launches.
 constexpr Index kLaunchesShown = 20;
 
@@ -112,6 +114,10 @@ class LaunchBound : public Detector {
              "generate(..., cache_implementation=\"static\") in Hugging Face, or else torch.compile(model, "
              "mode=\"reduce-overhead\") over a cache of fixed size. A larger batch gives each launch more work.";
     }
+    if (kLaunchesOfCell * cells_ > sites_.count()) {
+      return "A Python loop steps an LSTMCell or a GRUCell. Call nn.LSTM or nn.GRU on the whole sequence, which cuDNN "
+             "runs with far fewer launches. If each input needs the output before it, replay the step as a CUDA graph.";
+    }
     if (setting.is_pytorch() && 2 * in_loops_ > sites_.count() && !setting.program.has_unfused_optimizer) {
       return text(
           "Most of these launches repeat a few small kernels. {} If each round needs the one before, use torch.compile "
@@ -175,6 +181,7 @@ class LaunchBound : public Detector {
       if (!starves(call)) continue;
 
       call_ns_ += in_call_ns;
+      cells_ += costs_[call.work].kernel->has(trait::kRecurrentCell) ? 1 : 0;
       accumulate(kernel_ns_, work.duration_ns());
       const HostCall& later = slice.calls[std::min(index + kLaunchesShown, end - 1)];
       sites_.add_call(slice, index, gap_ns + in_call_ns, {call.gap_start_ns, later.end_ns});
@@ -184,7 +191,7 @@ class LaunchBound : public Detector {
   const WorkCosts& costs_;
   std::vector<bool> is_between_reads_;  // by call
   Sites sites_;
-  Int kernel_ns_ = 0, call_ns_ = 0, graph_launches_ = 0, in_loops_ = 0;
+  Int kernel_ns_ = 0, call_ns_ = 0, graph_launches_ = 0, in_loops_ = 0, cells_ = 0;
 };
 
 }  // namespace

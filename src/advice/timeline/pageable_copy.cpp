@@ -1,4 +1,5 @@
 // pageable-copy: large copies go through the driver's staging buffer because the host memory is not pinned.
+#include "advice/timeline/pinning.h"
 #include "advice/timeline/sites.h"
 
 namespace warpsight {
@@ -6,8 +7,6 @@ namespace {
 
 // Inputs that go up once and results that come back once take longer to pin than to copy.
 constexpr Int kFewestCopies = 3;
-// What a copy from pinned memory takes before its first byte.
-constexpr Int kCopyStartNs = 2 * kMicrosecond;
 
 class PageableCopy : public Detector {
  public:
@@ -16,26 +15,11 @@ class PageableCopy : public Detector {
     for (Index index = 0; index < static_cast<Index>(slice.work.size()); ++index) {
       const GpuWork& copy = slice.work[index];
       has_computed_ = has_computed_ || copy.is_kernel();
-      if (!copy.crosses_bus() || !copy.pageable || copy.size < kSmallCopyBytes) continue;
+      if (!Pinning::helps(copy)) continue;
       rounds_ += std::exchange(has_computed_, false) ? 1 : 0;
-      if (const std::pair gpu(slice.process, Int{copy.device}); std::exchange(gpu_, gpu) != gpu)
-        link_ = host_link(trace, slice.process, copy.device);
-      const Int pinned_ns = kCopyStartNs + copy.size / link_.copy_bytes_per_ns;
-      plan.work(index) = {std::min(copy.duration_ns(), pinned_ns), std::max(slice.queue_gap_ns, kCopyStartNs)};
-      Int taken_ns = copy.duration_ns();
-      if (copy.call != kNoIndex) {
-        // The call spends the time in which it is not waiting for earlier work on staging.
-        const HostCall& call = slice.calls[copy.call];
-        const Int free_ns = copy.previous == kNoIndex ? call.start_ns : slice.work[copy.previous].end_ns;
-        taken_ns = std::max(taken_ns, std::max(call.end_ns, copy.end_ns) - std::max(call.start_ns, free_ns));
-        Plan::Call& planned = plan.call(copy.call);
-        planned.cost_ns = std::min(planned.cost_ns, slice.launch_cost_ns);
-        planned.most_lag_ns = slice.launch_latency_ns;
-        if (copy.kind == WorkKind::kUpload && contains(trace.string(call.name), "Async")) planned.waits = false;
-      }
       accumulate(bytes_, copy.size);
       accumulate(downloaded_bytes_, copy.kind == WorkKind::kDownload ? copy.size : 0);
-      sites_.add_work(slice, index, taken_ns);
+      sites_.add_work(slice, index, pinning_.pin(trace, slice, index, plan));
     }
     return sites_.count() > before;
   }
@@ -51,8 +35,8 @@ class PageableCopy : public Detector {
         "not block.",
         setting.rate(sites_.count(), "transfer"), show_bytes(bytes_ / sites_.count()),
         show_rate(bytes_, sites_.total_ns()), setting.share(sites_.total_ns()),
-        link_.name.empty() ? "a PCIe x16 link of this GPU's generation" : "this GPU's bus",
-        show_rate(link_.copy_bytes_per_ns, 1));
+        pinning_.link().name.empty() ? "a PCIe x16 link of this GPU's generation" : "this GPU's bus",
+        show_rate(pinning_.link().copy_bytes_per_ns, 1));
     const bool goes_down = downloaded_bytes_ > bytes_ / 2;
     finding.fix =
         text("{} Pinning costs more than one copy saves, so pin a buffer once and use it many times. {}",
@@ -82,8 +66,7 @@ class PageableCopy : public Detector {
   Int bytes_ = 0, downloaded_bytes_ = 0;
   Int rounds_ = 0;  // runs of such copies, with kernels between them
   bool has_computed_ = true;
-  std::pair<Int, Int> gpu_ = {kUnknown, kUnknown};  // the process and device whose link this is
-  catalog::HostLink link_;
+  Pinning pinning_;
 };
 
 }  // namespace
