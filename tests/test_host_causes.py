@@ -126,7 +126,7 @@ def test_the_passes_that_xla_mixes_are_no_evaluation(tmp_path, evaluates):
     def step(program, index, _):
         ahead, back = "/jvp(Net)", "/transpose(jvp(Net))"
         program.launch("loop_first_fusion", 5 * US)
-        jitted(program, "grads", [ahead] * 9 + [back, "", back, "", back, ahead, back, ahead, back, ""])
+        jitted(program, "grads", [ahead] * 9 + [back, "", back, "", back, ahead, back, "", back, ahead])
         for _ in range(30 if evaluates and index % 8 == 4 else 0):
             jitted(program, "score", [""] * 9)
 
@@ -146,6 +146,18 @@ def test_a_batch_that_the_loop_makes_is_also_uploaded_and_freed(tmp_path, gather
     found = slow.explain()["findings"][0]
     assert found["id"] == first
     assert (found["share"] == pytest.approx(1 - fixed.end / slow.end, rel=0.03)) == (first == "input-starved")
+
+
+def test_long_work_after_a_small_upload_is_not_the_freeing_of_it(tmp_path):
+    def step(program, *_):
+        program.host(10 * MS)
+        program.copy(MB, memory="pageable")
+        program.host(9 * MS)
+        train(program)
+        program.sync()
+
+    shares = {found["id"]: found["share"] for found in run(tmp_path, step).explain()["findings"]}
+    assert shares["input-starved"] == pytest.approx(10 / 21.5, rel=0.1)
 
 
 @pytest.mark.parametrize("cell", ["lstm_cell_forward", "gru_cell_forward", "other_kernel"])

@@ -50,10 +50,12 @@ def test_the_step_is_found_between_set_up_and_teardown_and_not_its_layers(progra
     assert explained["devices"][0]["warm_up_steps"] == 1
 
 
-@pytest.mark.parametrize(("first", "is_model"), [(ATEN_KERNEL, True), ("fill", False)])
-def test_a_model_is_judged_by_its_steps_however_long_its_upload_took(program, first, is_model):
+@pytest.mark.parametrize(
+    ("first", "up", "is_model"), [(ATEN_KERNEL, True, True), (ATEN_KERNEL, False, False), ("fill", True, False)]
+)
+def test_a_model_is_judged_by_its_steps_however_long_its_upload_took(program, first, up, is_model):
     program.launch(first, 5 * US)
-    program.copy(8000 * MB, memory="pageable")
+    program.copy(8000 * MB, up, memory="pageable")
     for _ in range(10):
         train(program)
     assert (program.explain()["devices"][0]["copy_ns"] < MS) == is_model

@@ -1,4 +1,5 @@
 // frequent-evaluation: training is interrupted again and again by many forward passes that teach the model nothing.
+#include <span>
 #include <unordered_set>
 
 #include "advice/timeline/host_turns.h"
@@ -26,8 +27,9 @@ class FrequentEvaluation : public Detector {
     lengths.reserve(forwards.size());
     for (const std::vector<Index>& products : forwards) lengths.push_back(std::ssize(products));
     const Int usual = median_or(lengths, 0), before = sites_.count();
-    for (const std::vector<Index>& products : forwards) {
-      if (std::ssize(products) < (kFewestPasses + 1) * usual || trains[products[0]]) continue;
+    for (const std::vector<Index>& row : forwards) {
+      const std::span products(std::ranges::find_if(row, [&](Index index) { return !trains[index]; }), row.end());
+      if (std::ssize(products) < (kFewestPasses + 1) * usual) continue;
       // The last pass is the next step's own.
       const CallSpan turn{slice.work[products[0]].call, slice.work[products[products.size() - usual - 1]].call};
       if (turn.last < turn.first) continue;

@@ -8,6 +8,8 @@ namespace {
 // Fewer waits may be the starts of epochs.
 constexpr Int kFewestOfWorkers = 3;
 constexpr Int kNotablePart = 10;
+// The system takes pages back at least this fast.
+constexpr Int kFreedBytesPerNs = 4;
 
 class InputStarved : public Detector {
  public:
@@ -36,8 +38,9 @@ class InputStarved : public Detector {
     }
     gaps_.locate(setting, finding);
     if (upload_ns_ > gaps_.total_ns() / kNotablePart) {
-      finding.evidence += text(" The saving includes the uploads after the waits, from pageable memory, which take {}.",
-                               setting.share(upload_ns_));
+      finding.evidence +=
+          text(" The saving includes uploading the input from pageable memory and freeing it, which take {}.",
+               setting.share(upload_ns_));
     }
     // Workers that fall behind deliver their batches together, so the waits skip steps. A loader in the loop's own
     // thread stalls in each.
@@ -56,25 +59,29 @@ class InputStarved : public Detector {
   // Every fix also pins the batch, and spares the loop the freeing of it. Where the uploads take longer than the waits,
   // pinning alone is the larger part, and that is pageable-copy's.
   void pin_batches(const Trace& trace, const Slice& slice, Int waits_ns, Plan& plan) {
-    std::vector<Index> uploads, frees;
-    Int wait_ns = 0, copies_ns = 0;
-    bool has_uploaded = false;
+    std::vector<Index> uploads;
+    std::vector<std::pair<Index, Int>> frees;
+    Int wait_ns = 0, copies_ns = 0, freeing_ns = 0;
     for (Index index = 0; index < std::ssize(slice.calls); ++index) {
       const HostCall& call = slice.calls[index];
       if (call.gap == GapKind::kInput) wait_ns = std::max(wait_ns, call.gap_ns());
-      if (has_uploaded && call.gap == GapKind::kHostWork && call.gap_ns() < wait_ns) frees.push_back(index);
+      if (call.gap == GapKind::kHostWork && freeing_ns > 0) frees.emplace_back(index, std::exchange(freeing_ns, 0));
       if (call.work == kNoIndex) continue;
       const GpuWork& work = slice.work[call.work];
-      has_uploaded = wait_ns > 0 && work.kind == WorkKind::kUpload && Pinning::helps(work);
-      if (has_uploaded) {
+      if (wait_ns > 0 && work.kind == WorkKind::kUpload && Pinning::helps(work)) {
+        accumulate(freeing_ns, work.size / kFreedBytesPerNs);
         uploads.push_back(call.work);
         accumulate(copies_ns, work.duration_ns());
       }
-      if (work.is_kernel()) wait_ns = 0;
+      if (work.is_kernel()) wait_ns = freeing_ns = 0;
     }
     if (copies_ns > waits_ns) return;
     for (const Index upload : uploads) accumulate(upload_ns_, pinning_.pin(trace, slice, upload, plan));
-    for (const Index call : frees) plan.call(call).gap_ns = 0;
+    for (const auto& [call, most_ns] : frees) {
+      const Int freed_ns = std::min(plan.call(call).gap_ns, most_ns);
+      plan.call(call).gap_ns -= freed_ns;
+      accumulate(upload_ns_, freed_ns);
+    }
   }
 
   static const char* fix(const Setting& setting, bool has_loader) {

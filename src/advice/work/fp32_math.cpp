@@ -82,8 +82,12 @@ class Fp32Math : public Rework {
     if (!costs_.has_matrix_work()) return;
     // Without training, the weights can be converted once.
     learns_ = learns_ || costs_.has(trait::kLearns);
-    for (size_t index = 0; index < slice.work.size(); ++index) learns_ |= costs_[index].phase == Phase::kBackward;
-    const Int issue_ns = learns_ && costs_.has_operators() ? usual_issue_ns(slice, plan) : 0;
+    bool is_mixed = false;
+    for (size_t index = 0; index < slice.work.size(); ++index) {
+      learns_ |= costs_[index].phase == Phase::kBackward;
+      is_mixed |= costs_[index].multiplies_matrices() && costs_[index].is_half();
+    }
+    const Int issue_ns = (learns_ || is_mixed) && costs_.has_operators() ? usual_issue_ns(slice, plan) : 0;
     bool follows_convolution = false;
     for (size_t index = 0; index < slice.work.size(); ++index) {
       const WorkCost& cost = costs_[index];

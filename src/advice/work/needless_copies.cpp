@@ -61,7 +61,8 @@ class NeedlessCopies : public Rework {
       const GpuWork& work = slice.work[index];
       // A short copy costs its launch, which is a matter for launch-bound.
       if (work.crosses_bus() || work.duration_ns() < kLongestQueueGapNs) continue;
-      const bool is_copy = has_operators_ ? copy_.of(trace, costs_.paths(), work.ranges) != nullptr : is_plain_copy(trace, work);
+      const bool is_copy =
+          has_operators_ ? copy_.of(trace, costs_.paths(), work.ranges) != nullptr : is_plain_copy(trace, work);
       if (is_copy) shorten(slice, index, 0, plan);
     }
   }

@@ -40,7 +40,9 @@ StepCutter::Reading StepCutter::read_at(Int time_ns) const {
 
 void StepCutter::take(const TrackEvent& event) {
   if (events_++ == 0) first_ns_ = event.start_ns;
+  const Int before_ns = busy_.total_ns();
   busy_.add(event.start_ns, event.end_ns);
+  if (event.token.id == Token::kUpload && !open_ && step_count_ == 0) loading_ns_ += busy_.total_ns() - before_ns;
   if (event.token.id >= 0) {
     kernels_.add(event.start_ns, event.end_ns);
     if (!event.is_communication) compute_.add(event.start_ns, event.end_ns);
@@ -184,8 +186,7 @@ bool StepCutter::steps_are_most(const Trace& trace) const {
   for (const Step& step : track_.steps) steps_ns += step.phase == StepPhase::kWarmUp ? 0 : step.duration_ns();
   if (steps_ns >= outside_ns) return true;
   const Framework framework = opening_framework(trace, track_.process);
-  const Int loading_ns = early_starts_[0].busy_ns - early_starts_[0].kernel_ns;
-  return (framework == Framework::kPyTorch || framework == Framework::kJax) && steps_ns >= outside_ns - loading_ns;
+  return (framework == Framework::kPyTorch || framework == Framework::kJax) && steps_ns >= outside_ns - loading_ns_;
 }
 
 void StepCutter::set_run(const Trace& trace) {

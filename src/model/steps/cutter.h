@@ -73,7 +73,8 @@ class StepCutter {
   Int first_ns_ = kUnknown;
   Int events_ = 0, events_in_steps_ = 0, step_count_ = 0, busy_in_steps_ns_ = 0;
   Int kernels_in_steps_ns_ = 0;
-  Int tuning_ns_ = 0;  // busy time outside the steps, up to an autotuner's last kernel
+  Int tuning_ns_ = 0;   // busy time outside the steps, up to an autotuner's last kernel
+  Int loading_ns_ = 0;  // uploads before the first step
   std::deque<TrackEvent> delayed_;
   Int slot_ = 0;
   std::optional<OpenStep> open_;
