@@ -46,7 +46,7 @@ std::string render_csv(const Document& document, const PrintOptions& options) {
   const Table& table = chosen_table(document, options.table.empty() ? document.main_table : options.table);
   std::vector<size_t> order(table.columns.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](size_t index) { return !table.columns[index].is_last_in_csv; });
+  std::stable_partition(order.begin(), order.end(), [&](size_t index) { return !table.columns[index].is_last_in_csv; });
   std::string out;
   const size_t count = rows_to_print(table, options);
   for (size_t row = 0; row <= count; ++row) {

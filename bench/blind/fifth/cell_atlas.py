@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -32,7 +33,9 @@ def main() -> None:
     tx = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(optax.cosine_decay_schedule(1e-4, 2000)))
 
     @partial(jax.jit, donate_argnums=(0, 1))
-    def train_step(params: list, opt_state: tuple, counts: jax.Array, visible: jax.Array) -> tuple:
+    def train_step(
+        params: list[Any], opt_state: tuple[Any, ...], counts: jax.Array, visible: jax.Array
+    ) -> tuple[Any, ...]:
         loss, grads = jax.value_and_grad(reconstruction_loss)(params, counts, visible)
         updates, opt_state = tx.update(grads, opt_state, params)
         return optax.apply_updates(params, updates), opt_state, loss

@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 import time
+from typing import Any
 
 import pytorch_lightning as pl
 import torch
@@ -40,7 +41,7 @@ class DefaultModel(pl.LightningModule):
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)
 
-    def configure_optimizers(self) -> dict:
+    def configure_optimizers(self) -> dict[str, Any]:
         optimizer = torch.optim.AdamW(self.parameters(), lr=3e-4, fused=True)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 1000)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
@@ -63,7 +64,7 @@ class LayerMonitor(pl.Callback):
 
 class Stopwatch(pl.Callback):
     def __init__(self) -> None:
-        self.marks = []
+        self.marks: list[float] = []
 
     def on_train_batch_end(
         self, trainer: pl.Trainer, pl_module: pl.LightningModule, outputs: object, batch: object, batch_idx: int

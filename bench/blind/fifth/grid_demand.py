@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from typing import Any
 
 import torch
 from gpu_turn import wait_for_gpu
@@ -20,7 +21,7 @@ class Encoder(nn.Module):
         else:
             self.layers = nn.ModuleList([nn.LSTMCell(SIGNALS, HIDDEN), nn.LSTMCell(HIDDEN, HIDDEN)])
 
-    def advance(self, reading: torch.Tensor, states: list) -> torch.Tensor:
+    def advance(self, reading: torch.Tensor, states: list[Any]) -> torch.Tensor:
         for depth, layer in enumerate(self.layers):
             states[depth] = layer(reading, states[depth])
             reading = states[depth][0]

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from typing import Any
 
 import numpy as np
 import torch
@@ -33,7 +34,7 @@ class Segmenter(nn.Module):
 class IouMeter:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
-        self.table = 0
+        self.table: Any = 0
 
     def update(self, logits: torch.Tensor, masks: torch.Tensor) -> None:
         predicted, truth = logits.argmax(1).flatten(), masks.flatten()

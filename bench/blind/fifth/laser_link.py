@@ -2,33 +2,35 @@
 
 import argparse
 import time
+from typing import Any
 
 import cupy as cp
 import numpy as np
 from gpu_turn import wait_for_gpu
+from numpy.typing import NDArray
 
 WARMUP, STEPS = 2, 70
 GRID, SCREENS = 4096, 6
 PITCH, WAVELENGTH, SPACING = 2.5e-4, 1.55e-6, 100.0
 
 
-def gaussian_beam(waist: float) -> np.ndarray:
+def gaussian_beam(waist: float) -> NDArray[Any]:
     profile = np.exp(-(((np.arange(GRID) - GRID / 2) * PITCH / waist) ** 2))
     return np.outer(profile, profile).astype(np.complex64)
 
 
-def phase_screen(rng: np.random.Generator) -> np.ndarray:
+def phase_screen(rng: np.random.Generator) -> NDArray[Any]:
     rows, cols = np.exp(0.02j * rng.standard_normal((2, GRID)).cumsum(1)).astype(np.complex64)
     return np.outer(rows, cols)
 
 
-def fresnel_transfer(distance: float) -> np.ndarray:
+def fresnel_transfer(distance: float) -> NDArray[Any]:
     chirp = np.exp(-1j * np.pi * WAVELENGTH * distance * np.fft.fftfreq(GRID, PITCH) ** 2)
     return np.outer(chirp, chirp) / GRID**2
 
 
 class Channel:
-    def __init__(self, transfer: np.ndarray, screens: list[np.ndarray]) -> None:
+    def __init__(self, transfer: NDArray[Any], screens: list[NDArray[Any]]) -> None:
         self.transfer = cp.asarray(transfer)
         self.screens = [cp.asarray(screen) for screen in screens]
 

@@ -22,7 +22,7 @@ class Reranker:
     @torch.inference_mode()
     def rank(self, pairs: torch.Tensor, keep: int = 10) -> list[int]:
         logits = self.model(input_ids=pairs.cuda(), token_type_ids=self.segments).logits
-        return logits[:, 0].float().topk(keep).indices.tolist()
+        return list(logits[:, 0].float().topk(keep).indices.tolist())
 
 
 def reciprocal_rank(ranking: list[int], relevant: int) -> float:

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -9,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from gpu_turn import wait_for_gpu
+from numpy.typing import NDArray
 
 WARMUP, STEPS = 3, 50
 BATCH, BINS, DEPTH = 2048, 512, 10
@@ -24,18 +26,19 @@ class Denoiser(nn.Module):
 
 @jax.jit
 @jax.value_and_grad
-def loss_and_grads(params: dict, noisy: jax.Array, clean: jax.Array) -> jax.Array:
+def loss_and_grads(params: dict[str, Any], noisy: jax.Array, clean: jax.Array) -> jax.Array:
     return jnp.mean((Denoiser().apply({"params": params}, noisy) - clean) ** 2)
 
 
 class Learner:
-    def __init__(self, params: dict, args: argparse.Namespace) -> None:
+    def __init__(self, params: dict[str, Any], args: argparse.Namespace) -> None:
         self.tx = optax.adamw(lambda count: 1e-3 / (1.0 + count / 500.0), weight_decay=1e-2)
-        self.state = (params, params, jax.jit(self.tx.init)(params))
+        self.state: Any = (params, params, jax.jit(self.tx.init)(params))
+        self.apply: Any = self.apply_gradients
         if args.fixed:
-            self.apply_gradients = jax.jit(self.apply_gradients)
+            self.apply = jax.jit(self.apply_gradients)
 
-    def apply_gradients(self, state: tuple, grads: dict) -> tuple:
+    def apply_gradients(self, state: tuple[Any, ...], grads: dict[str, Any]) -> tuple[Any, ...]:
         params, average, opt_state = state
         updates, opt_state = self.tx.update(grads, opt_state, params)
         params = optax.apply_updates(params, updates)
@@ -43,11 +46,11 @@ class Learner:
 
     def step(self, noisy: jax.Array, clean: jax.Array) -> jax.Array:
         loss, grads = loss_and_grads(self.state[0], noisy, clean)
-        self.state = self.apply_gradients(self.state, grads)
+        self.state = self.apply(self.state, grads)
         return loss
 
 
-def make_batch(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def make_batch(rng: np.random.Generator) -> tuple[NDArray[Any], NDArray[Any]]:
     lines = rng.uniform(0, BINS, (BATCH, 1))
     clean = (1 - np.exp(-(((np.arange(BINS) - lines) / 40) ** 2))).astype(np.float32)
     return clean + 0.2 * rng.standard_normal(clean.shape, dtype=np.float32), clean

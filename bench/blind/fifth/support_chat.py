@@ -3,10 +3,12 @@
 import argparse
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from gpu_turn import wait_for_gpu
+from numpy.typing import NDArray
 from peft import LoraConfig, get_peft_model
 from torch.utils.data import DataLoader
 from transformers import LlamaConfig, LlamaForCausalLM, get_cosine_schedule_with_warmup
@@ -19,7 +21,7 @@ BATCH, VOCAB, CONTEXT = 12, 16000, 896
 class ChatCollator:
     max_length: int = CONTEXT
 
-    def __call__(self, examples: list[tuple[np.ndarray, int]]) -> dict[str, torch.Tensor]:
+    def __call__(self, examples: list[tuple[NDArray[Any], int]]) -> dict[str, torch.Tensor]:
         ids = np.zeros((len(examples), self.max_length), dtype=np.int64)
         labels = np.full_like(ids, -100)
         for row, (tokens, prompt) in enumerate(examples):
@@ -30,7 +32,7 @@ class ChatCollator:
         return {name: torch.from_numpy(value) for name, value in batch.items()}
 
 
-def load_exchanges(count: int) -> list[tuple[np.ndarray, int]]:
+def load_exchanges(count: int) -> list[tuple[NDArray[Any], int]]:
     rng = np.random.default_rng(0)
     return [(rng.integers(3, VOCAB, n), int(n) // 3) for n in rng.integers(48, 161, count)]
 
@@ -41,7 +43,7 @@ def main() -> None:
     args = parser.parse_args()
     torch.manual_seed(0)
 
-    def collate(examples: list[tuple[np.ndarray, int]]) -> dict[str, torch.Tensor]:
+    def collate(examples: list[tuple[NDArray[Any], int]]) -> dict[str, torch.Tensor]:
         collator = ChatCollator()
         if args.fixed:
             collator.max_length = min(CONTEXT, (max(len(tokens) for tokens, _ in examples) + 15) // 16 * 16)

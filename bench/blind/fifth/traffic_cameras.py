@@ -64,7 +64,7 @@ def main() -> None:
     model.cuda()
     clips = torch.randint(256, (8, CAMERAS, SIZE, SIZE, 3), dtype=torch.uint8, device="cuda").permute(0, 1, 4, 2, 3)
     threshold = model(clips[0])[1].flatten().quantile(0.985).item()
-    counts = Counter()
+    counts: Counter[int] = Counter()
     for step in range(WARMUP + STEPS):
         if step == WARMUP:
             torch.cuda.synchronize()

@@ -4,12 +4,13 @@ import argparse
 import copy
 import random
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from gpu_turn import wait_for_gpu
+from numpy.typing import NDArray
 from torch import nn
 
 WARMUP, STEPS = 4, 50
@@ -17,10 +18,10 @@ OBS, ACTIONS, BATCH = 256, 9, 512
 
 
 class Transition(NamedTuple):
-    state: np.ndarray
+    state: NDArray[Any]
     action: int
     reward: float
-    successor: np.ndarray
+    successor: NDArray[Any]
     done: bool
 
 
@@ -41,7 +42,7 @@ class Warehouse:
 
 class Replay:
     def __init__(self, capacity: int, args: argparse.Namespace) -> None:
-        self.items = []
+        self.items: list[Any] = []
         self.capacity = capacity
         self.seen = 0
         self.args = args
@@ -54,7 +55,7 @@ class Replay:
         self.seen += 1
 
     def sample(self, count: int) -> list[torch.Tensor]:
-        columns = zip(*random.sample(self.items, count), strict=True)
+        columns: Any = zip(*random.sample(self.items, count), strict=True)
         if self.args.fixed:
             columns = [np.array(column, dtype=np.float32) for column in columns]
         return [torch.tensor(column, dtype=torch.float32, device="cuda") for column in columns]
