@@ -44,6 +44,7 @@ on_cpu() {
   script scale --build "$build" summary explain
   script import_speed --program "$program"
   script ranks --build "$build"
+  script sweep_noise --build "$build"
   script attach --build "$build"
   script remote --build "$build"
   scripts/viewer-tool.sh

@@ -4,6 +4,7 @@ import argparse
 import json
 import random
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -39,14 +40,17 @@ def main() -> None:
         # One real round gives the points their keys. Its runs are then replaced.
         sweep(arguments.build, folder, 1)
         (journal,) = (folder / "out/runs").iterdir()
-        begun = [event for event in map(json.loads, journal.read_text().splitlines()) if event["event"] == "begin"]
+        kept = [event for event in map(json.loads, journal.read_text().splitlines()) if event["event"] != "run"]
+        begun = [event for event in kept if event["event"] == "begin"]
         for repeats in (3, 5, 20):
             runs = [
                 {"point": event["point"], "event": "run", "median_ns": TRUE_NS * draw.lognormvariate(0, 0.02)}
                 for event in begun * repeats
             ]
-            journal.write_text("".join(json.dumps(event) + "\n" for event in begun + runs))
+            journal.write_text("".join(json.dumps(event) + "\n" for event in kept + runs))
             points = sweep(arguments.build, folder, repeats)
+            if any(point["median_ns"] > 2 * TRUE_NS for point in points):
+                sys.exit("The sweep ran its points again, and did not take the simulated runs.")
             held = sum(point["low_ns"] <= TRUE_NS <= point["high_ns"] for point in points) / len(points)
             wrong = sum(point["verdict"] in ("faster", "slower") for point in points) / arguments.pairs
             print(f"{repeats:2} runs: {held:.1%} of the intervals hold the truth; {wrong:.1%} of twins are told apart")
