@@ -8,7 +8,7 @@ namespace {
 // Fewer waits may be the starts of epochs.
 constexpr Int kFewestOfWorkers = 3;
 constexpr Int kNotablePart = 10;
-// The system takes pages back at least this fast.
+// Under half the rate at which one program's batches were freed, to allow for a slower host.
 constexpr Int kFreedBytesPerNs = 4;
 
 class InputStarved : public Detector {
@@ -61,19 +61,23 @@ class InputStarved : public Detector {
   void pin_batches(const Trace& trace, const Slice& slice, Int waits_ns, Plan& plan) {
     std::vector<Index> uploads;
     std::vector<std::pair<Index, Int>> frees;
-    Int wait_ns = 0, copies_ns = 0, freeing_ns = 0;
+    Int copies_ns = 0, freeing_ns = 0;
+    bool follows_wait = false;
     for (Index index = 0; index < std::ssize(slice.calls); ++index) {
       const HostCall& call = slice.calls[index];
-      if (call.gap == GapKind::kInput) wait_ns = std::max(wait_ns, call.gap_ns());
+      follows_wait |= call.gap == GapKind::kInput;
       if (call.gap == GapKind::kHostWork && freeing_ns > 0) frees.emplace_back(index, std::exchange(freeing_ns, 0));
       if (call.work == kNoIndex) continue;
       const GpuWork& work = slice.work[call.work];
-      if (wait_ns > 0 && work.kind == WorkKind::kUpload && Pinning::helps(work)) {
+      if (follows_wait && work.kind == WorkKind::kUpload && Pinning::helps(work)) {
         accumulate(freeing_ns, work.size / kFreedBytesPerNs);
         uploads.push_back(call.work);
         accumulate(copies_ns, work.duration_ns());
       }
-      if (work.is_kernel()) wait_ns = freeing_ns = 0;
+      if (work.is_kernel()) {
+        follows_wait = false;
+        freeing_ns = 0;
+      }
     }
     if (copies_ns > waits_ns) return;
     for (const Index upload : uploads) accumulate(upload_ns_, pinning_.pin(trace, slice, upload, plan));

@@ -116,9 +116,8 @@ class LaunchBound : public Detector {
     }
     if (kLaunchesOfCell * cells_ > sites_.count()) {
       return "A recurrent layer runs one time step at a time. In place of a loop over a cell, call nn.LSTM or nn.GRU "
-             "on "
-             "the whole sequence. If you do, cuDNN is off or does not take its type. Where each input needs the output "
-             "before it, replay the step as a CUDA graph.";
+             "on the whole sequence. If you already do, cuDNN is off or does not take its type. Where each input needs "
+             "the output before it, replay the step as a CUDA graph.";
     }
     if (setting.is_pytorch() && 2 * in_loops_ > sites_.count() && !setting.program.has_unfused_optimizer) {
       return text(
