@@ -50,7 +50,7 @@ def measure(programs: Path, rows: list[dict[str, str]], folder: Path, options: a
             runs = {"recorded": [options.warpsight, "record", "-f", "-o", f"{stem}.wsp", "--", *command]}
             if part == "try":
                 runs = {"try": [options.warpsight, "try", "-fo", f"{stem}.try", "--time", options.time, "--", *command]}
-            elif row["cause"] != "healthy":
+            elif row["cause"] != "healthy" and not options.causes_only:
                 runs |= {"slow": command, "fixed": [*command, "--fixed"]}
             for name, each in runs.items():
                 pool.submit(run, [*turn, *each], stem.with_suffix(f".{name}.log"))
@@ -69,21 +69,23 @@ def names_cause(finding: dict[str, Any], accepted: str) -> bool:
 
 def judge(row: dict[str, str], stem: Path, warpsight: str, counts: Counter[str]) -> str:
     recorded_ms, slow_ms, fixed_ms = (step_ms(stem.with_suffix(f".{it}.log")) for it in ("recorded", "slow", "fixed"))
-    if not recorded_ms or not (row["cause"] == "healthy" or (slow_ms and fixed_ms)):
+    if not recorded_ms or (stem.with_suffix(".slow.log").exists() and not (slow_ms and fixed_ms)):
         counts["failed"] += 1
         return f"did not run to its end: see {stem}.*.log"
     explained = subprocess.check_output([warpsight, "explain", "--format", "json", f"{stem}.wsp"])
     first: dict[str, Any] = next(iter(json.loads(explained)["findings"]), {"id": "none"})
     share = first.get("share") or 0
     said = f"{first['id']:20}{share:5.0%}"
-    if slow_ms is None or fixed_ms is None:
+    if row["cause"] == "healthy":
         counts.update(healthy=1, quiet=int(share <= HEALTHY_SHARE))
         return f"{said}  healthy"
-    gain, is_right = 1 - fixed_ms / slow_ms, names_cause(first, row["accepted"])
-    counts.update(slow=1, right=int(is_right), close=int(is_right and abs(share - gain) <= TOLERANCE * gain))
-    return f"{said}  measured {gain:4.0%}, {slow_ms:.3g} to {fixed_ms:.3g} ms" + (
-        "" if is_right else f"  WRONG: {row['cause']}"
-    )
+    is_right = names_cause(first, row["accepted"])
+    counts.update(slow=1, right=int(is_right))
+    if slow_ms and fixed_ms:
+        gain = 1 - fixed_ms / slow_ms
+        counts.update(close=int(is_right and abs(share - gain) <= TOLERANCE * gain))
+        said += f"  measured {gain:4.0%}, {slow_ms:.3g} to {fixed_ms:.3g} ms"
+    return said if is_right else f"{said}  WRONG: {row['cause']}"
 
 
 def judge_try(row: dict[str, str], stem: Path, counts: Counter[str]) -> str:
@@ -114,8 +116,9 @@ def score(rows: list[dict[str, str]], folder: Path, warpsight: str, part: str) -
         said = judge_try(row, stem, counts) if part == "try" else judge(row, stem, warpsight, counts)
         print(f"{row['program']:24}{said}", flush=True)
     close = f"sped up by {ENOUGH_OF_FIX:.0%} of their own fix" if part == "try" else f"of them within {TOLERANCE:.0%}"
+    gains = f"{counts['close']} {close}" if "close" in counts else "their fixes not timed"
     print(
-        f"{folder.name}, {part}: {counts['right']} of {counts['slow']} right, {counts['close']} {close}; "
+        f"{folder.name}, {part}: {counts['right']} of {counts['slow']} right, {gains}; "
         f"{counts['quiet']} of {counts['healthy']} healthy ones quiet; {counts['failed']} did not run"
     )
 
@@ -127,6 +130,7 @@ def main() -> None:
     parser.add_argument("--warpsight", default=str(SETS.parent.parent / "build" / "bin" / "warpsight"))
     parser.add_argument("--only", default="", help="a pattern for the programs to take")
     parser.add_argument("--score-only", action="store_true", help="use what the folder holds; needs no GPU")
+    parser.add_argument("--causes-only", action="store_true", help="do not time the fixes, which takes longest")
     parser.add_argument("--part", choices=AT_ONCE, action="append", help="default: both; `try` needs `record`'s times")
     parser.add_argument("--time", default="15m", help="for each `try`, with its waits for the GPU")
     options = parser.parse_args()
