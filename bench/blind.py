@@ -103,10 +103,13 @@ def judge_try(row: dict[str, str], stem: Path, counts: Counter[str]) -> str:
         counts.update(healthy=1, quiet=int(max(gain, first.get("share") or 0) <= HEALTHY_SHARE))
         return f"{said}  healthy"
     slow_ms, fixed_ms = (step_ms(stem.with_suffix(f".{it}.log")) for it in ("slow", "fixed"))
-    own = 1 - fixed_ms / slow_ms if slow_ms and fixed_ms else 1
     is_right = names_cause(first, row["accepted"])
-    counts.update(slow=1, right=int(is_right), close=int(gain >= ENOUGH_OF_FIX * own))
-    return f"{said}  its own fix {own:4.0%}" + ("" if is_right else f"  WRONG: {row['cause']}")
+    counts.update(slow=1, right=int(is_right))
+    if slow_ms and fixed_ms:
+        own = 1 - fixed_ms / slow_ms
+        counts.update(close=int(gain >= ENOUGH_OF_FIX * own))
+        said += f"  its own fix {own:4.0%}"
+    return said if is_right else f"{said}  WRONG: {row['cause']}"
 
 
 def score(rows: list[dict[str, str]], folder: Path, warpsight: str, part: str) -> None:
