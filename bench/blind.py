@@ -50,7 +50,10 @@ def measure(programs: Path, rows: list[dict[str, str]], folder: Path, options: a
             runs = {"recorded": [options.warpsight, "record", "-f", "-o", f"{stem}.wsp", "--", *command]}
             if part == "try":
                 runs = {"try": [options.warpsight, "try", "-fo", f"{stem}.try", "--time", options.time, "--", *command]}
-            elif row["cause"] != "healthy" and not options.causes_only:
+            elif options.causes_only:
+                for name in ("slow", "fixed"):
+                    stem.with_suffix(f".{name}.log").unlink(missing_ok=True)
+            elif row["cause"] != "healthy":
                 runs |= {"slow": command, "fixed": [*command, "--fixed"]}
             for name, each in runs.items():
                 pool.submit(run, [*turn, *each], stem.with_suffix(f".{name}.log"))
@@ -83,7 +86,7 @@ def judge(row: dict[str, str], stem: Path, warpsight: str, counts: Counter[str])
     counts.update(slow=1, right=int(is_right))
     if slow_ms and fixed_ms:
         gain = 1 - fixed_ms / slow_ms
-        counts.update(close=int(is_right and abs(share - gain) <= TOLERANCE * gain))
+        counts.update(timed=int(is_right), close=int(is_right and abs(share - gain) <= TOLERANCE * gain))
         said += f"  measured {gain:4.0%}, {slow_ms:.3g} to {fixed_ms:.3g} ms"
     return said if is_right else f"{said}  WRONG: {row['cause']}"
 
@@ -107,7 +110,7 @@ def judge_try(row: dict[str, str], stem: Path, counts: Counter[str]) -> str:
     counts.update(slow=1, right=int(is_right))
     if slow_ms and fixed_ms:
         own = 1 - fixed_ms / slow_ms
-        counts.update(close=int(gain >= ENOUGH_OF_FIX * own))
+        counts.update(timed=1, close=int(gain >= ENOUGH_OF_FIX * own))
         said += f"  its own fix {own:4.0%}"
     return said if is_right else f"{said}  WRONG: {row['cause']}"
 
@@ -118,10 +121,10 @@ def score(rows: list[dict[str, str]], folder: Path, warpsight: str, part: str) -
         stem = folder / row["program"]
         said = judge_try(row, stem, counts) if part == "try" else judge(row, stem, warpsight, counts)
         print(f"{row['program']:24}{said}", flush=True)
-    close = f"sped up by {ENOUGH_OF_FIX:.0%} of their own fix" if part == "try" else f"of them within {TOLERANCE:.0%}"
-    gains = f"{counts['close']} {close}" if "close" in counts else "their fixes not timed"
+    close = f"sped up by {ENOUGH_OF_FIX:.0%} of their own fix" if part == "try" else f"within {TOLERANCE:.0%}"
+    gains = f", {counts['close']} of {counts['timed']} timed ones {close}" if counts["timed"] else ""
     print(
-        f"{folder.name}, {part}: {counts['right']} of {counts['slow']} right, {gains}; "
+        f"{folder.name}, {part}: {counts['right']} of {counts['slow']} right{gains}; "
         f"{counts['quiet']} of {counts['healthy']} healthy ones quiet; {counts['failed']} did not run"
     )
 
