@@ -74,9 +74,12 @@ def test_detail_off_records_no_stack_and_measures_nothing(record):
 
 def test_detailed_steps_are_set_apart_and_their_samples_explain_the_others(record):
     trace = record(20, "slow-host")
-    text = warpsight("explain", trace).stdout
-    assert any(f"{steps} steps recorded in detail" in " ".join(text.split()) for steps in (3, 4))
-    first = explain(trace)["findings"][0]
+    explained = explain(trace)
+    step, detailed = explained["steps"][0], explained["devices"][0]["detailed_steps"]
+    assert step["events"] == CALLS_IN_STEP - 1 and step["median_ns"] >= 20_000_000
+    assert detailed in (3, 4)
+    assert f" {detailed} steps recorded in detail" in " ".join(warpsight("explain", trace).stdout.split())
+    first = explained["findings"][0]
     assert first["id"] == "host-work"
     assert "prepare_batch" in json.dumps(first)
 

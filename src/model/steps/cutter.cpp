@@ -72,10 +72,10 @@ void StepCutter::add(const TrackEvent& event, const std::optional<StepPattern>& 
   if (!pattern) return take(event);
   track_.source = StepSource::kPattern;
   delayed_.push_back(event);
-  const bool is_anchor = event.token.id == pattern->anchor;
-  if (is_anchor || delayed_.size() > pattern->lead) take_delayed(is_anchor);
-  // The next step's lead begins after this anchor.
-  while (is_anchor && !delayed_.empty()) take_delayed(false);
+  const bool is_marked = recent_.ends(*pattern, event.token);
+  if (is_marked || delayed_.size() > pattern->lead) take_delayed(is_marked);
+  // The next step's lead begins after this mark.
+  while (is_marked && !delayed_.empty()) take_delayed(false);
 }
 
 void StepCutter::add(const TrackEvent& event, const StepRanges::Slot& slot) {

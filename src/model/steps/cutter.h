@@ -76,6 +76,7 @@ class StepCutter {
   Int tuning_ns_ = 0;   // busy time outside the steps, up to an autotuner's last kernel
   Int loading_ns_ = 0;  // uploads before the first step
   std::deque<TrackEvent> delayed_;
+  RecentEvents recent_;
   Int slot_ = 0;
   std::optional<OpenStep> open_;
   Int usual_events_ = 0;

@@ -4,13 +4,14 @@
 #include <map>
 #include <unordered_map>
 
+#include "model/steps/rounds.h"
+
 namespace warpsight {
 namespace {
 
-// These three bound the time and the memory of the search.
+// These two bound the time and the memory of the search.
 constexpr size_t kMostLoopsTried = 32;
 constexpr size_t kTurnsExamined = 16;
-constexpr size_t kLongestLead = 4096;
 // Of all events, in a loop that is the program's work: set-up and evaluation can be the larger part of a short run.
 constexpr double kLeastCoverage = 0.4;
 // Of a loop's turns. A trait of this many is the loop's own, since logging or evaluation changes the rest.
@@ -42,6 +43,8 @@ struct Loop {
   std::vector<std::int32_t> kernels;  // distinct ones in a turn
   bool meets_host = false;
   size_t first = 0;  // where its first turn begins
+
+  bool always_meets_host() const { return meets_host && main_share >= kRegularMainShare; }
 };
 
 std::vector<Turn> turns_of(std::span<const Token> tokens, std::int32_t anchor) {
@@ -180,10 +183,10 @@ StepPattern top_of(std::span<const Token> tokens, const Loop& loop) {
       const size_t offset = found->second - loop.example.begin;
       return tokens[loop.example.begin + (offset + length - back) % length].id;
     };
+    const size_t longest = std::min({first, length - 1, StepPattern::kLongestLead});
     size_t lead = 0;
-    while (lead < std::min({first, length - 1, kLongestLead}) && tokens[first - lead - 1].id == before_steady(lead + 1))
-      ++lead;
-    return {tokens[first].id, lead};
+    while (lead < longest && tokens[first - lead - 1].id == before_steady(lead + 1)) ++lead;
+    return {{tokens[first].id}, lead};
   }
 }
 
@@ -229,19 +232,30 @@ size_t SignatureKinds::kind_of(const Signature& signature) {
   return last_;
 }
 
+bool RecentEvents::ends(const StepPattern& pattern, Token token) {
+  if (!counts(token)) return false;
+  ids_[taken_++ % kMost] = token.id;
+  size_t at = taken_;
+  return at >= pattern.mark.size() && std::all_of(pattern.mark.rbegin(), pattern.mark.rend(),
+                                                  [&](std::int32_t id) { return ids_[--at % kMost] == id; });
+}
+
 std::optional<StepPattern> find_pattern(std::span<const Token> tokens, const KernelClasses& classes) {
   std::optional<Loop> step;
   for (const std::int32_t anchor : anchors_to_try(tokens)) {
     std::optional<Loop> loop = loop_at(tokens, anchor);
     if (!loop) continue;
-    const bool better = step ? loop->turns >= 2 * step->turns && loop->meets_host &&
-                                   loop->main_share >= kRegularMainShare && !is_layer_of(*loop, *step, classes)
-                             : kLeastSinglesPart * loop->singles.size() >= loop->kernels.size() ||
-                                   (landmarks_among(loop->singles, classes) & kUpdate) != 0;
+    const bool better =
+        step ? loop->turns >= 2 * step->turns && loop->always_meets_host() && !is_layer_of(*loop, *step, classes)
+             : kLeastSinglesPart * loop->singles.size() >= loop->kernels.size() ||
+                   (landmarks_among(loop->singles, classes) & kUpdate) != 0;
     if (better) step = std::move(loop);
   }
   if (!step) return {};
-  return top_of(tokens, *step);
+  const StepPattern pattern = top_of(tokens, *step);
+  if (step->always_meets_host() || (landmarks_among(step->kernels, classes) & (kChoice | kUpdate)) != 0) return pattern;
+  // Where rounds meet counts as one kernel of their own, which is too little beside many.
+  return find_round(tokens, pattern.mark[0], step->kernels.size() > kLeastSinglesPart).value_or(pattern);
 }
 
 }  // namespace warpsight

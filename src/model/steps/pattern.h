@@ -1,6 +1,7 @@
 // Finds the repeating step in a sequence of GPU events, and tells kinds of step apart.
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <cstdint>
 #include <optional>
@@ -49,14 +50,32 @@ class SignatureKinds {
   size_t last_ = 0;
 };
 
-// A step begins `lead` events before each event whose id is `anchor`.
+// Wherever events with the ids of `mark` come in a row, a step begins `lead` events before the last of them.
 struct StepPattern {
-  std::int32_t anchor = 0;
+  static constexpr size_t kLongestLead = 4096;  // so many events are held back
+
+  std::vector<std::int32_t> mark;
   size_t lead = 0;
 };
 
+// Follows a sequence of events, and tells where it has a pattern's mark.
+class RecentEvents {
+ public:
+  static constexpr size_t kMost = 32;
+
+  // A program looks at its results now and then, which says nothing of where its steps are.
+  static bool counts(Token token) { return token.id != Token::kDownload; }
+  // Takes the next event.
+  bool ends(const StepPattern& pattern, Token token);
+
+ private:
+  std::array<std::int32_t, kMost> ids_{};  // a ring
+  size_t taken_ = 0;
+};
+
 // Loops nest: layers in steps, steps in epochs. The step is the outermost loop with kernels of its own, unless a loop
-// inside it exchanges data with the host on every turn and is more than a layer.
+// inside it exchanges data with the host on every turn and is more than a layer. Where nothing shows that loop to be a
+// step, it may be a piece of one: see rounds.h.
 std::optional<StepPattern> find_pattern(std::span<const Token> tokens, const KernelClasses& classes);
 
 }  // namespace warpsight
