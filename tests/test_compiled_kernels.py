@@ -112,7 +112,7 @@ def test_a_graph_break_is_named_with_the_gain_of_mending_it(tmp_path):
     first, *others = slow.explain("--all")["findings"]
     assert (first["id"], first["file"], first["line"]) == ("graph-break", "model.py", 12)
     assert first["recoverable_ns"] == pytest.approx(slow.end - fixed.end, rel=0.12)
-    assert "model.py:12 in forward (Data-dependent branching; the GPU idles for 7" in first["evidence"]
+    assert "model.py:12 in forward (Data-dependent branching; the GPU idles for 71.0 µs" in first["evidence"]
     assert "model.py:40 in forward (Data-dependent branching)" in first["evidence"]
     assert all(finding["overlaps"] == "graph-break" for finding in others if finding["id"] == "host-sync")
     assert "graph-break" not in ids(fixed.explain("--all"))

@@ -227,7 +227,7 @@ def test_a_run_that_is_nearly_all_copies_is_not_called_healthy(tmp_path):
     program.copy(400 * MB, memory="pageable")
     program.launch("add", MS)
     program.copy(400 * MB, up=False, memory="pageable")
-    assert "copies take 98" in warpsight("explain", program.trace.write()).stdout
+    assert "copies take 98.8%" in warpsight("explain", program.trace.write()).stdout
 
 
 def test_the_cause_comes_first_and_its_symptom_is_marked(tmp_path):

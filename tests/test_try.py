@@ -77,7 +77,7 @@ def test_workers_for_a_data_set_that_is_on_the_gpu_fail_at_once(project):
 @pytest.mark.parametrize(
     ("word", "status", "why"),
     [
-        ("differ", "differs", "past the tolerance of 2"),
+        ("differ", "differs", "past the tolerance of 2.0%"),
         pytest.param("nan", "not finite", "NaN", marks=pytest.mark.slow),
         pytest.param("exhaust", "out of memory", "allocate", marks=pytest.mark.slow),
     ],

@@ -1,6 +1,7 @@
 #include "analysis/diff/same_work.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "base/kernel_name.h"
@@ -255,7 +256,21 @@ class RunPair {
         [&](const Row& row) { return row.is_kept() && std::max(row.first.calls, row.second.calls) >= fewest; });
   }
 
+  // The same work in fewer steps, each with as many more launches or as much larger ones, or the reverse. A solver may
+  // check its result after 11 sweeps in place of 10, or a batch may grow by a little.
+  bool is_cut_otherwise() const {
+    const RunSteps &one = first_.steps, &other = second_.steps;
+    if (is_near(as_real(one.all), as_real(other.all)) || !has_loop()) return false;
+    const double more_steps = std::log(quotient(other.all, one.all));
+    const auto follows = [&](double ratio) {
+      return std::fabs(std::log(ratio) - more_steps) < std::fabs(more_steps) / 2;
+    };
+    return follows(quotient(one.kinds[0].events, other.kinds[0].events)) ||
+           is_telling([&](const Row& row) { return row.is_batched() && follows(row.second.calls / row.first.calls); });
+  }
+
   bool has_same_steps() const {
+    if (is_cut_otherwise()) return false;
     const RunSteps &one = first_.steps, &other = second_.steps;
     const double length = as_real(other.all) / as_real(one.all);
     // A fix often changes how long the warm-up is.

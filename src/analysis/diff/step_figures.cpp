@@ -78,6 +78,18 @@ std::string range_of(const StepTrack& track, const StepKind& kind) {
   return name.substr(0, std::min(name.find(" with"), name.find(", ")));
 }
 
+// A loop may end in the middle of a step, or what follows it may begin as a step does. That piece would lower the mean,
+// so it becomes part of the ending.
+void drop_last_piece(StepTrack& track) {
+  if (track.source != StepSource::kPattern || track.steps.size() < 2) return;
+  const Step& last = track.steps.back();
+  StepKind& kind = track.kinds[last.kind];
+  if (kind.steps != 1 || last.end_ns != track.run.to_ns || kOddEvents * last.events >= track.kinds[0].events) return;
+  kind.steps = 0;
+  track.run.to_ns = last.start_ns;
+  track.steps.pop_back();
+}
+
 // Where the run has warmed up.
 Int first_paid_ns(const StepTrack& track) {
   const std::vector<Step>& steps = track.steps;
@@ -258,7 +270,8 @@ RunSteps measure_steps(const Trace& trace, const StepOptions& options, double st
   Int in_steps_ns = 0, outside_ns = 0;
   const auto [from_ns, to_ns] = Selection(trace, options.filters).window();
   const LoadingTally loading(trace);
-  const std::vector<StepTrack> tracks = with_untraced_apart(trace, find_steps(trace, options));
+  std::vector<StepTrack> tracks = with_untraced_apart(trace, find_steps(trace, options));
+  std::ranges::for_each(tracks, drop_last_piece);
   const StepTrack* ends_last = nullptr;
   for (const StepTrack& track : tracks) {
     accumulate(track.run_is_steps ? in_steps_ns : outside_ns, track.run_split.total_ns() - track.run_split.idle_ns);

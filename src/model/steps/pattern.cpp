@@ -44,7 +44,7 @@ struct Loop {
   bool meets_host = false;
   size_t first = 0;  // where its first turn begins
 
-  bool always_meets_host() const { return meets_host && main_share >= kRegularMainShare; }
+  bool is_regular() const { return main_share >= kRegularMainShare; }
 };
 
 std::vector<Turn> turns_of(std::span<const Token> tokens, std::int32_t anchor) {
@@ -233,7 +233,7 @@ size_t SignatureKinds::kind_of(const Signature& signature) {
 }
 
 bool RecentEvents::ends(const StepPattern& pattern, Token token) {
-  if (!counts(token)) return false;
+  if (!pattern.counts(token)) return false;
   ids_[taken_++ % kMost] = token.id;
   size_t at = taken_;
   return at >= pattern.mark.size() && std::all_of(pattern.mark.rbegin(), pattern.mark.rend(),
@@ -245,17 +245,21 @@ std::optional<StepPattern> find_pattern(std::span<const Token> tokens, const Ker
   for (const std::int32_t anchor : anchors_to_try(tokens)) {
     std::optional<Loop> loop = loop_at(tokens, anchor);
     if (!loop) continue;
-    const bool better =
-        step ? loop->turns >= 2 * step->turns && loop->always_meets_host() && !is_layer_of(*loop, *step, classes)
-             : kLeastSinglesPart * loop->singles.size() >= loop->kernels.size() ||
-                   (landmarks_among(loop->singles, classes) & kUpdate) != 0;
+    const bool better = step ? loop->turns >= 2 * step->turns && loop->meets_host && loop->is_regular() &&
+                                   !is_layer_of(*loop, *step, classes)
+                             : kLeastSinglesPart * loop->singles.size() >= loop->kernels.size() ||
+                                   (landmarks_among(loop->singles, classes) & kUpdate) != 0;
     if (better) step = std::move(loop);
   }
   if (!step) return {};
   const StepPattern pattern = top_of(tokens, *step);
-  if (step->always_meets_host() || (landmarks_among(step->kernels, classes) & (kChoice | kUpdate)) != 0) return pattern;
-  // Where rounds meet counts as one kernel of their own, which is too little beside many.
-  return find_round(tokens, pattern.mark[0], step->kernels.size() > kLeastSinglesPart).value_or(pattern);
+  const bool ends_as_step = step->meets_host || (landmarks_among(step->kernels, classes) & (kChoice | kUpdate)) != 0;
+  if (ends_as_step && step->is_regular()) return pattern;
+  // A launch out of order weighs as one single, which is too small a part of a loop of many kernels.
+  if (step->kernels.size() <= kLeastSinglesPart) {
+    if (std::optional<StepPattern> round = find_round_by_order(tokens, pattern.mark[0])) return round;
+  }
+  return find_round_by_transfers(tokens, pattern.mark[0]).value_or(pattern);
 }
 
 }  // namespace warpsight

@@ -56,6 +56,12 @@ struct StepPattern {
 
   std::vector<std::int32_t> mark;
   size_t lead = 0;
+  bool counts_uploads = false;
+
+  // Events that do not count may come between those of the mark.
+  bool counts(Token token) const {
+    return token.id != Token::kDownload && (counts_uploads || token.id != Token::kUpload);
+  }
 };
 
 // Follows a sequence of events, and tells where it has a pattern's mark.
@@ -63,8 +69,6 @@ class RecentEvents {
  public:
   static constexpr size_t kMost = 32;
 
-  // A program looks at its results now and then, which says nothing of where its steps are.
-  static bool counts(Token token) { return token.id != Token::kDownload; }
   // Takes the next event.
   bool ends(const StepPattern& pattern, Token token);
 
