@@ -157,3 +157,15 @@ def test_diff_does_not_take_a_slightly_larger_batch_for_a_slower_step(tmp_path):
             program.launch(name, batch * US, blocks=batch)
         sides.append(program.trace.write())
     assert result("diff", *sides)["change"] == pytest.approx(0, abs=0.01)
+
+
+def test_a_stall_in_a_last_piece_is_still_a_slowdown(tmp_path):
+    sides = []
+    for stall in (0, 200 * MS):
+        program = Program(tmp_path / f"{stall}.wsp", command="solver")
+        run(program, (["norm"] + ["advect", "diffuse"] * 20) * 15 + ["norm", "advect"])
+        program.sync()
+        program.host(stall)
+        run(program, ["diffuse"])
+        sides.append(program.trace.write())
+    assert result("diff", *sides)["change"] == pytest.approx(200 / 15 / 2.1, rel=0.05)
